@@ -1,7 +1,4 @@
 //! The files of the course book.
-//!
-//! mdBook takes longer to compile than the rest of oslab, so it is behind the feature `book`.
-//! `cargo xtask` leaves that off, and builds a second program when a book is first wanted.
 
 use std::process::{Command, Stdio};
 
@@ -9,11 +6,10 @@ use anyhow::{Context, Result, ensure};
 use oslab_report::folder::Files;
 use oslab_sys::Scratch;
 
-/// The book, with the examples' output on this machine if `is_measured`, by relative path.
-#[cfg(feature = "book")]
-pub(crate) fn files(is_measured: bool) -> Result<Files> {
-    use crate::{catalogue, checkout, examples};
+use crate::{catalogue, checkout, examples};
 
+/// The book, with the examples' output on this machine if `is_measured`, by relative path.
+pub(crate) fn files(is_measured: bool) -> Result<Files> {
     let measure = || {
         let options = examples::Options { untimed: false, time_limit: examples::TIME_LIMIT };
         let checks =
@@ -33,17 +29,6 @@ pub(crate) fn files(is_measured: bool) -> Result<Files> {
         simulate: &simulate,
         measured: is_measured.then(measure).transpose()?,
     })
-}
-
-/// The same, from an `oslab` that cargo builds in the checkout, with the feature.
-#[cfg(not(feature = "book"))]
-pub(crate) fn files(is_measured: bool) -> Result<Files> {
-    let scratch = Scratch::new()?;
-    let mut cargo = crate::checkout::cargo("run");
-    cargo.args(["--bin", "oslab", "--", "book", "--out"]).arg(scratch.path());
-    run(cargo.args(is_measured.then_some("--measure")))
-        .context("this oslab was built without the book")?;
-    oslab_report::folder::read(scratch.path())
 }
 
 fn run(command: &mut Command) -> Result<()> {

@@ -19,10 +19,11 @@ fn checkout() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
-/// Cargo's `command`, in the checkout. It shows its progress only to a person.
+/// Cargo's `command`, on the checkout. It shows its progress only to a person.
 pub(crate) fn cargo(command: &str) -> Command {
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or(env!("CARGO").into()));
-    cargo.current_dir(checkout()).arg(command);
+    cargo.arg(command).arg("--manifest-path").arg(checkout().join("Cargo.toml"));
+    cargo.arg("--config").arg(checkout().join(".cargo/config.toml"));
     cargo.args((!io::stderr().is_terminal()).then_some("--quiet"));
     cargo
 }
@@ -39,7 +40,7 @@ pub(crate) fn source_of(example: &Experiment) -> Result<String> {
 /// Builds as `cargo run --example` does, and goes on past an example that does not compile.
 pub fn build_examples(names: &[&str]) -> Result<HashMap<String, Build>> {
     let mut cargo = cargo("build");
-    cargo.args(["--keep-going", "--message-format=json"]);
+    cargo.current_dir(checkout()).args(["--keep-going", "--message-format=json"]);
     // Cargo builds nothing at all if it is asked for one example that it cannot find.
     let topics: Vec<_> = checkout().join("crates").read_dir()?.collect::<Result<_, _>>()?;
     let exists = |name: &&&str| {

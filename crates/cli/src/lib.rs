@@ -3,6 +3,7 @@
 //! A command reads its flags, calls the crate that does the work, and prints.
 
 mod answers;
+#[cfg(feature = "book")]
 mod book;
 mod catalogue;
 mod checkout;
@@ -11,6 +12,7 @@ mod example_project;
 mod examples;
 mod folders;
 mod invocation;
+mod outcome;
 mod progress;
 mod student;
 
@@ -41,7 +43,7 @@ pub fn main(builder: Option<Builder>) -> ExitCode {
         Err(error) if is_closed_pipe(&error) => 0,
         Err(error) => {
             let _ = writeln!(io::stderr(), "error: {error:#}");
-            commands::Outcome::Error as u8
+            outcome::Outcome::Error as u8
         }
     })
 }

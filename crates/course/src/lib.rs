@@ -3,27 +3,44 @@
 //! An [`Assignment`] says what is set, a [`Marker`] scores one student's answers to it, and
 //! [`Grading`] does that for a whole class. This crate never judges an answer itself.
 
+// Some of what an assignment offers is used only for a class.
+#![cfg_attr(not(feature = "class"), allow(dead_code))]
+
 mod assignment;
-mod autograde;
-mod digest;
-mod files;
-mod grade;
-mod gradebook;
-mod handout;
 mod id;
 mod late;
 mod marker;
-mod pack;
 mod points;
-mod submissions;
 mod time;
 
 pub use assignment::Assignment;
-pub use autograde::gradescope_senders;
-pub use grade::{Grading, Shard, Summary};
-pub use gradebook::{ClassList, ids_in_roster};
+pub use marker::{Marker, typed_answers};
+
+#[cfg(feature = "class")]
+mod autograde;
+#[cfg(feature = "class")]
+mod digest;
+#[cfg(feature = "class")]
+mod files;
+#[cfg(feature = "class")]
+mod grade;
+#[cfg(feature = "class")]
+mod gradebook;
+#[cfg(feature = "class")]
+mod handout;
+#[cfg(feature = "class")]
+mod pack;
+#[cfg(feature = "class")]
+mod submissions;
+
+#[cfg(feature = "class")]
 #[doc(hidden)]
 pub use handout::init_with_book;
-pub use handout::{Changes, Handout, Service, init};
-pub use marker::{Marker, typed_answers};
-pub use pack::{Packed, pack};
+#[cfg(feature = "class")]
+pub use {
+    autograde::gradescope_senders,
+    grade::{Grading, Shard, Summary},
+    gradebook::{ClassList, ids_in_roster},
+    handout::{Changes, Handout, Service, init},
+    pack::{Packed, pack},
+};

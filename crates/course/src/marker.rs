@@ -11,7 +11,6 @@ use oslab_report::{Check, CheckKind, Status};
 use oslab_sys::Scratch;
 
 use crate::assignment::Assignment;
-use crate::submissions::{ExpectedFiles, ExpectedLab};
 
 /// An assignment whose labs have been found, and a grader for them.
 pub struct Marker<'a> {
@@ -96,9 +95,10 @@ impl<'a> Marker<'a> {
     }
 
     /// What to look for in a submission.
-    pub(crate) fn expected(&self) -> ExpectedFiles {
-        ExpectedFiles {
-            labs: ExpectedLab::all(self.labs()),
+    #[cfg(feature = "class")]
+    pub(crate) fn expected(&self) -> crate::submissions::ExpectedFiles {
+        crate::submissions::ExpectedFiles {
+            labs: crate::submissions::ExpectedLab::all(self.labs()),
             problems: !self.assignment.names(CheckKind::Problem).is_empty(),
             manual: self.assignment.manual_items().iter().map(|item| item.0.clone()).collect(),
             assignment: self.assignment.name().into(),

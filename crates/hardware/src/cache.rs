@@ -198,8 +198,6 @@ impl Classifier {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -248,21 +246,23 @@ mod tests {
         }
     }
 
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
-
-        /// LRU hits if fewer than `ways` other lines of the set were used since the last use.
-        #[test]
-        fn it_agrees_with_the_definition_of_lru(
-            lines in prop::collection::vec(0..40u64, 1..120), sets in 1..6u64, ways in 1..5u64,
-        ) {
+    /// LRU hits if fewer than `ways` other lines of the set were used since the last use.
+    #[test]
+    fn it_agrees_with_the_definition_of_lru() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..256 {
+            let lines: Vec<u64> = (0..random.u8(1..120)).map(|_| random.u64(0..40)).collect();
+            let (sets, ways) = (random.u64(1..6), random.u64(1..5));
             let mut cache = Cache::new(Geometry::new(sets * ways * 16, 16, ways).unwrap());
             for (now, &line) in lines.iter().enumerate() {
-                let hits = lines[..now].iter().rposition(|&used| used == line).is_some_and(|last| {
-                    let rivals = lines[last + 1..now].iter().filter(|&n| n % sets == line % sets);
-                    (rivals.collect::<HashSet<_>>().len() as u64) < ways
-                });
-                prop_assert_eq!(cache.misses(Access::fetch(line * 16, 4)), !hits);
+                let hits =
+                    lines[..now].iter().rposition(|&used| used == line).is_some_and(|last| {
+                        let rivals =
+                            lines[last + 1..now].iter().filter(|&n| n % sets == line % sets);
+                        (rivals.collect::<HashSet<_>>().len() as u64) < ways
+                    });
+                let misses = cache.misses(Access::fetch(line * 16, 4));
+                assert_eq!(misses, !hits, "{sets} sets, {ways} ways: {:?}", &lines[..=now]);
             }
         }
     }

@@ -87,9 +87,6 @@ impl Layout {
 mod tests {
     use std::collections::HashSet;
 
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
     use super::*;
 
     fn layout_of(addresses: &[u64]) -> Layout {
@@ -107,15 +104,16 @@ mod tests {
         assert_eq!((layout.blocks(), layout.bytes), (2, 22));
     }
 
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
-
-        #[test]
-        fn no_two_bytes_get_one_address(addresses in prop::collection::vec(0..400u64, 1..80)) {
+    #[test]
+    fn no_two_bytes_get_one_address() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..256 {
+            let addresses: Vec<u64> = (0..random.u8(1..80)).map(|_| random.u64(0..400)).collect();
             let layout = layout_of(&addresses);
             let old: HashSet<u64> = addresses.iter().flat_map(|&start| start..start + 4).collect();
             let moved = |&byte: &u64| layout.moved(Access::fetch(byte, 1)).unwrap().address;
-            prop_assert_eq!(old.iter().map(moved).collect::<HashSet<_>>().len(), old.len());
+            let new: HashSet<u64> = old.iter().map(moved).collect();
+            assert_eq!(new.len(), old.len(), "{addresses:?}");
         }
     }
 }

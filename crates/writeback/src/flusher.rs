@@ -110,8 +110,6 @@ impl Transfer {
 #[cfg(test)]
 mod tests {
     use itertools::Itertools;
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -165,23 +163,25 @@ mod tests {
         assert!((165_000..=175_100).contains(&most), "{most}");
     }
 
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
-
-        #[test]
-        fn no_byte_is_lost_and_no_limit_is_broken(
-            file_bytes in 1..20_000u64,
-            drive_bytes_a_tick in 1..300u64,
-            background_ratio in 0..=100u64,
-            ratio in 1..=100u64,
-        ) {
+    #[test]
+    fn no_byte_is_lost_and_no_limit_is_broken() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..256 {
+            let (file_bytes, drive_bytes_a_tick) = (random.u64(1..20_000), random.u64(1..300));
+            let (background_ratio, ratio) = (random.u64(0..=100), random.u64(1..=100));
             let flusher = Flusher { background_ratio, ratio, ..SMALL.flusher };
-            let copy = Transfer { flusher, file_bytes, drive_bytes_a_tick, ticks_before_eject: 0, ..SMALL };
+            let copy = Transfer {
+                flusher,
+                file_bytes,
+                drive_bytes_a_tick,
+                ticks_before_eject: 0,
+                ..SMALL
+            };
             for (before, after) in copy.run().tuple_windows() {
-                prop_assert!(after.dirty() <= 100 * ratio);
-                prop_assert!(after.on_drive - before.on_drive <= drive_bytes_a_tick);
+                assert!(after.dirty() <= 100 * ratio, "{copy:?}");
+                assert!(after.on_drive - before.on_drive <= drive_bytes_a_tick, "{copy:?}");
             }
-            prop_assert_eq!(copy.run().last().unwrap().on_drive, file_bytes);
+            assert_eq!(copy.run().last().unwrap().on_drive, file_bytes, "{copy:?}");
         }
     }
 }

@@ -8,7 +8,7 @@ use oslab_course::{Assignment, Marker};
 use oslab_grader::Grader;
 use oslab_report::Verdict;
 
-use super::Outcome;
+use crate::outcome::Outcome;
 
 #[derive(clap::Args)]
 #[command(arg_required_else_help = true)]

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use oslab_report::folder;
 
-use super::Outcome;
 use crate::book;
+use crate::outcome::Outcome;
 
 /// Only a book has this file.
 const MARK: &str = "oslab.js";

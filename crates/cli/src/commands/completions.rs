@@ -6,7 +6,8 @@ use anyhow::Result;
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::{Cli, Outcome};
+use super::Cli;
+use crate::outcome::Outcome;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

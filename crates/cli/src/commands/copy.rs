@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use oslab_report::folder;
 
-use super::Outcome;
 use crate::invocation::quoted;
+use crate::outcome::Outcome;
 use crate::{catalogue, example_project};
 
 #[derive(clap::Args)]

@@ -13,7 +13,7 @@ use oslab_sys::trace::require_ptrace;
 use oslab_sys::{Scratch, page_cache};
 use rayon::prelude::*;
 
-use super::Outcome;
+use crate::outcome::Outcome;
 use crate::{catalogue, examples};
 
 #[derive(clap::Args)]

@@ -8,7 +8,7 @@ use anyhow::Result;
 use indicatif::HumanDuration;
 use oslab_course::{Assignment, Grading, Shard};
 
-use super::Outcome;
+use crate::outcome::Outcome;
 use crate::progress;
 
 #[derive(clap::Args)]

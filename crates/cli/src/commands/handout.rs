@@ -7,7 +7,7 @@ use anyhow::Result;
 use oslab_course::{Assignment, Changes, Handout, Service};
 use oslab_report::CheckKind;
 
-use super::Outcome;
+use crate::outcome::Outcome;
 use crate::{book, catalogue};
 
 #[derive(clap::Args)]

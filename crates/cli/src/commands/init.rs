@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::{Outcome, handout};
+use super::handout;
 use crate::book;
+use crate::outcome::Outcome;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use oslab_grader::Catalogue;
 
-use super::Outcome;
 use crate::catalogue;
+use crate::outcome::Outcome;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

@@ -1,30 +1,50 @@
-//! One file for each command.
+//! One file for each command. Those behind a feature have a stand-in without it: see `rebuild`.
 
-mod autograde;
-mod book;
-mod completions;
 mod copy;
 mod doctor;
-mod grade;
-mod handout;
-mod init;
 mod lab;
 mod list;
-mod pack;
-mod problem;
 mod progress;
 mod race;
 mod report;
 mod run;
-mod sim_cache;
-mod sim_sched;
 mod verify;
+
+#[cfg(feature = "all-commands")]
+mod autograde;
+#[cfg(feature = "all-commands")]
+mod completions;
+#[cfg(feature = "all-commands")]
+mod grade;
+#[cfg(feature = "all-commands")]
+mod pack;
+#[cfg(feature = "all-commands")]
+mod problem;
+#[cfg(feature = "all-commands")]
+mod sim;
+
+#[cfg(feature = "book")]
+mod book;
+#[cfg(feature = "book")]
+mod handout;
+#[cfg(feature = "book")]
+mod init;
+
+#[cfg(not(feature = "book"))]
+mod rebuild;
+#[cfg(not(feature = "all-commands"))]
+use rebuild::with_all_commands::{
+    self as autograde, self as completions, self as grade, self as pack, self as problem,
+    self as sim,
+};
+#[cfg(not(feature = "book"))]
+use rebuild::with_book::{self as book, self as handout, self as init};
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
-use oslab_report::Status;
 
-use crate::Builder;
+use crate::checkout::Builder;
+use crate::outcome::Outcome;
 
 /// An operating-systems course that runs on your own Linux kernel.
 ///
@@ -61,10 +81,8 @@ enum Command {
     /// Write one page of this machine's results
     Report(report::Args),
     /// Simulate a scheduler or a cache
-    #[command(subcommand)]
-    Sim(Sim),
+    Sim(sim::Args),
     /// Start, print or solve paper problems
-    #[command(subcommand)]
     Problem(problem::Args),
     /// Make a student's workspace, with every lab's task
     Init(init::Args),
@@ -76,32 +94,6 @@ enum Command {
     Autograde(autograde::Args),
     /// Print a shell's completions for oslab
     Completions(completions::Args),
-}
-
-#[derive(Subcommand)]
-enum Sim {
-    /// Run page-replacement policies on a trace
-    Cache(sim_cache::Args),
-    /// Schedule jobs under a policy
-    Sched(sim_sched::Args),
-}
-
-/// How a command went. The number is the exit status.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Outcome {
-    Fine = 0,
-    CheckFailed = 1,
-    Error = 2,
-}
-
-impl From<Status> for Outcome {
-    fn from(status: Status) -> Self {
-        match status {
-            Status::Error => Self::Error,
-            Status::Fail => Self::CheckFailed,
-            Status::Pass | Status::Differs | Status::Skip | Status::NotStarted => Self::Fine,
-        }
-    }
 }
 
 impl Cli {
@@ -118,9 +110,8 @@ impl Cli {
             Command::Doctor(args) => doctor::run(args),
             Command::Race(args) => race::run(args, builder),
             Command::Report(args) => report::run(args, builder),
-            Command::Sim(Sim::Cache(args)) => sim_cache::run(args),
+            Command::Sim(args) => sim::run(args),
             Command::Problem(args) => problem::run(args),
-            Command::Sim(Sim::Sched(args)) => sim_sched::run(args),
             Command::Init(args) => init::run(args),
             Command::Handout(args) => handout::run(args),
             Command::Grade(args) => grade::run(args),

@@ -8,7 +8,7 @@ use indicatif::HumanBytes;
 use oslab_course::Assignment;
 use oslab_report::printable;
 
-use super::Outcome;
+use crate::outcome::Outcome;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

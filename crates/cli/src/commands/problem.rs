@@ -8,11 +8,18 @@ use oslab_course::{Assignment, ClassList};
 use oslab_problems::Sheet;
 use oslab_report::CheckKind;
 
-use super::Outcome;
+use crate::outcome::Outcome;
 use crate::{catalogue, student};
 
+#[derive(clap::Args)]
+#[command(arg_required_else_help = true)]
+pub(super) struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
 #[derive(clap::Subcommand)]
-pub(super) enum Args {
+enum Action {
     /// Add the questions to answers/problems.txt, each with a blank for its answer
     Start {
         #[command(flatten)]
@@ -65,14 +72,14 @@ pub(super) struct Paper {
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome> {
-    match args {
-        Args::Start { choice, student, again } => start(&choice, &student, again)?,
-        Args::Solve { names, student } => {
+    match args.action {
+        Action::Start { choice, student, again } => start(&choice, &student, again)?,
+        Action::Solve { names, student } => {
             let choice = Choice { names, assignment: None };
             print(&Paper { choice, student, roster: None, id_column: None, output: None }, true)?;
         }
-        Args::Sheet(paper) => print(&paper, false)?,
-        Args::Key(paper) => print(&paper, true)?,
+        Action::Sheet(paper) => print(&paper, false)?,
+        Action::Key(paper) => print(&paper, true)?,
     }
     Ok(Outcome::Fine)
 }

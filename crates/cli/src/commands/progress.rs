@@ -8,9 +8,9 @@ use oslab_course::Assignment;
 use oslab_grader::Catalogue;
 use oslab_report::{Check, CheckKind, Status, printable};
 
-use super::Outcome;
 use crate::folders::default_answers;
 use crate::invocation::{Invocation, quoted};
+use crate::outcome::Outcome;
 use crate::{Builder, answers, catalogue, student};
 
 const BAR: usize = 10;

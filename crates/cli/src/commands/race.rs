@@ -8,9 +8,9 @@ use anyhow::Result;
 use clap::ValueEnum;
 use oslab_race::{Options, explore_file};
 
-use super::Outcome;
 use crate::checkout::Builder;
 use crate::invocation::Invocation;
+use crate::outcome::Outcome;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

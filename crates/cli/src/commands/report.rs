@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use oslab_report::Verdict;
 
-use super::Outcome;
+use crate::outcome::Outcome;
 use crate::{Builder, catalogue, examples};
 
 #[derive(clap::Args)]

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, anyhow};
 
-use super::Outcome;
+use crate::outcome::Outcome;
 use crate::{catalogue, checkout};
 
 #[derive(clap::Args)]

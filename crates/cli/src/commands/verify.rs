@@ -8,10 +8,10 @@ use oslab_course::Assignment;
 use oslab_grader::{Catalogue, Grader};
 use oslab_report::{Check, CheckKind, Status, Verdict};
 
-use super::Outcome;
 use crate::catalogue::{self, Entry};
 use crate::folders::{default_answers, here_or_at_the_top};
 use crate::invocation::Invocation;
+use crate::outcome::Outcome;
 use crate::{Builder, answers, examples, student};
 
 #[derive(clap::Args)]

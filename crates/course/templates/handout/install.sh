@@ -31,8 +31,8 @@ fi
 if [ -z "${OSLAB:-}" ]; then
     # Grading spends its time in the compiler and the kernel, so a quick build will do.
     target=${CARGO_TARGET_DIR:-$home/target}
-    CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0 \
-        cargo build --locked --target-dir "$target" --package oslab --no-default-features
+    cargo build --locked --target-dir "$target" --package oslab \
+        --no-default-features --features all-commands
     OSLAB=$target/debug/oslab
 fi
 cp "$OSLAB" "$home/bin/oslab"

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use oslab_grader::{Catalogue, Grader, Lab, Proof};
 use oslab_report::Status;
 
-use crate::commands::Outcome;
+use crate::outcome::Outcome;
 use crate::{catalogue, progress};
 
 /// The labs that `words` name, each by its name or its folder; with no word, all of them.

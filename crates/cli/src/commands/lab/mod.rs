@@ -11,9 +11,9 @@ use anyhow::{Context, Result};
 use oslab_grader::{Answer, Catalogue, Grader};
 use oslab_report::Verdict;
 
-use super::Outcome;
 use crate::Builder;
 use crate::invocation::{Invocation, quoted};
+use crate::outcome::Outcome;
 use workspace::Workspace;
 
 #[derive(clap::Args)]

@@ -11,7 +11,7 @@ use oslab_grader::{Answer, Grader, Lab};
 use oslab_report::{Case, Check, CheckKind, Status, Verdict};
 
 use super::workspace::Workspace;
-use crate::commands::Outcome;
+use crate::outcome::Outcome;
 
 /// The answer is read this often. That works on every file system, even
 /// WSL's /mnt/c, where inotify is silent, and with every way that editors save.

@@ -9,7 +9,7 @@ use indicatif::HumanCount;
 use oslab_sim::cache::{Plan, Policy, Progress, Results, Sizes, Trace, TraceFormat, TraceOptions};
 use oslab_sys::size::{self, Size};
 
-use super::Outcome;
+use crate::outcome::Outcome;
 use crate::progress;
 
 #[derive(clap::Args)]

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use oslab_sim::sched::{Amount, PolicyName, Settings, Simulation, Workload};
 
-use super::Outcome;
+use crate::outcome::Outcome;
 use crate::progress;
 
 #[derive(clap::Args)]
