@@ -129,3 +129,32 @@ fn every_schedule_gets_the_input_and_input_that_never_comes_is_named() {
     let (reader, _silent) = std::io::pipe().unwrap();
     assert!(with_input(reader.into()).expect_status(2).stderr.contains("waits for standard input"));
 }
+
+#[test]
+fn input_comes_by_any_way_to_it_and_a_program_may_use_the_librarys_names() {
+    let in_c = |body| {
+        format!(
+            "#include <fcntl.h>\n#include <stdio.h>\n#include <sys/uio.h>\n#include <unistd.h>
+            int main(void) {{ char c = 0; {body}; return c != 'x'; }}"
+        )
+    };
+    for source in [
+        in_c("read(dup(0), &c, 1)"),
+        in_c("read(open(\"/dev/stdin\", O_RDONLY), &c, 1)"),
+        in_c("readv(0, &(struct iovec){&c, 1}, 1)"),
+        in_c("FILE *f = fopen(\"/dev/stdin\", \"r\"); c = fgetc(f); fclose(f)"),
+        "int closed; void close(void) { closed = 1; } int main(void) { return closed; }".into(),
+        "int closed; void close(void) { closed++; } int main(void) { close(); return closed - 1; }"
+            .into(),
+    ] {
+        let (folder, file) = written("a.c", &source);
+        fs::write(folder.path().join("input"), "x").unwrap();
+        let input = fs::File::open(folder.path().join("input")).unwrap();
+        let ran = run(command(&file, &["--schedules=5"]).stdin(input));
+        assert!(
+            ran.stdout.contains("5 schedules") && !ran.stdout.contains("Found a"),
+            "{source}\n{ran:?}"
+        );
+        ran.expect_status(0);
+    }
+}

@@ -301,3 +301,16 @@ fn oracle_the_policies_from_papers_agree_with_libcachesim() {
         assert!(ours.abs_diff(theirs) < 20, "{ours} against {theirs}");
     }
 }
+
+#[test]
+fn a_column_that_may_not_hold_pages_is_never_counted_in_silence() {
+    let folder = TempDir::new().unwrap();
+    let on = |table: &str| {
+        fs::write(folder.path().join("t.csv"), table).unwrap();
+        run(sim("--policy lru --frames 2 --format json t.csv").current_dir(folder.path()))
+    };
+    assert_eq!(on("id,page_id,op\n1,7,R\n2,0,W\n3,7,R\n").json()[0]["misses"], 2);
+    let refusal = on("id,where,op\n1,7,R\n2,0,W\n3,7,R\n").expect_status(2).stderr;
+    assert!(refusal.contains("number the rows") && refusal.contains("--column"), "{refusal}");
+    assert!(on("address,op\n0041f7a0,R\n0041f7a4,W\n").stderr.contains("--page-size 4096"));
+}

@@ -2,10 +2,11 @@
 //!
 //! Each built-in lab is answered with its solution, and the two commands take turns.
 //! The caches are warm, as they are from a student's second save on. The bare compiler
-//! is told of the answers' crates only if the solution needs them.
+//! is told of the answers' crates only if the solution needs them, and compiles a lab's driver
+//! and its answer as one program. Labs that try many schedules have a median of their own.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
@@ -21,7 +22,7 @@ fn main() -> Result<()> {
     run(Command::new(&oslab).args(["autograde", "--prepare"]).env("OSLAB_CACHE", &cache))?;
 
     println!("{:<16} {:>9} {:>9} {:>6} {:>5}", "lab", "verdict s", "rustc s", "ratio", "MB");
-    let (mut times, mut ratios) = (Vec::new(), Vec::new());
+    let mut results = [Vec::new(), Vec::new()];
     for lab in names_of("lab", &oslab)? {
         let answer = answers.join(format!("{lab}.rs"));
         let solution = checkout().join(format!("labs/{lab}/private/solution.rs"));
@@ -32,7 +33,8 @@ fn main() -> Result<()> {
         fs::copy(solution, &answer)?;
         let mut verify = Command::new(&oslab);
         verify.args(["verify", &lab, "--answers"]).arg(answers).env("OSLAB_CACHE", &cache);
-        let mut bare = bare_rustc(&answer, &cache)?;
+        let folder = checkout().join("labs").join(&lab);
+        let mut bare = bare_rustc(&with_driver(&answer, &folder)?, &cache)?;
 
         // In a child of its own, because the peak of all children never goes down.
         let [bytes] =
@@ -44,12 +46,25 @@ fn main() -> Result<()> {
         }
         let (ours, theirs) = (Runs::of(ours).median, Runs::of(theirs).median);
         println!("{lab:<16} {ours:9.3} {theirs:9.3} {:6.2} {:5}", ours / theirs, bytes / 1_000_000);
-        times.push(ours);
-        ratios.push(ours / theirs);
+        let has_schedules = fs::read_to_string(folder.join("lab.toml"))?.contains("\nschedules =");
+        results[usize::from(has_schedules)].push((ours, ours / theirs));
     }
-    let (time, ratio) = (Runs::of(times).median, Runs::of(ratios).median);
-    println!("{:<16} {time:9.3} {:9} {ratio:6.2}", "median", "");
+    for (kind, labs) in ["median", "with schedules"].into_iter().zip(results) {
+        let (times, ratios): (Vec<f64>, Vec<f64>) = labs.into_iter().unzip();
+        let (time, ratio) = (Runs::of(times).median, Runs::of(ratios).median);
+        println!("{kind:<16} {time:9.3} {:9} {ratio:6.2}", "");
+    }
     Ok(())
+}
+
+/// The file that has the program's `main`.
+fn with_driver(answer: &Path, lab: &Path) -> Result<PathBuf> {
+    let Ok(driver) = fs::read_to_string(lab.join("driver/main.rs")) else {
+        return Ok(answer.into());
+    };
+    let whole = answer.with_file_name("driver.rs");
+    fs::write(&whole, format!("{driver}\n#[path = {answer:?}]\nmod answer;\n"))?;
+    Ok(whole)
 }
 
 fn bare_rustc(answer: &Path, cache: &Path) -> Result<Command> {

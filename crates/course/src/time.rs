@@ -38,13 +38,29 @@ pub(crate) enum DayOrder {
 }
 
 impl DayOrder {
-    /// The order in a column of `times`, if some of them show one and none contradicts it.
-    pub(crate) fn of<'a>(times: impl Iterator<Item = &'a str>) -> Option<Self> {
-        let shown = |text: &str| {
-            let fits = |order| parse_time(text, &TimeZone::UTC, Some(order)).is_ok();
-            [Self::DayFirst, Self::MonthFirst].into_iter().filter(|it| fits(*it)).exactly_one().ok()
+    /// The order in a column of `times` for work that was `due`, if some of them show one.
+    ///
+    /// One cell may be a slip of the finger. So an order needs two more cells that show it than
+    /// its rival has, or else as many, and the other dates no further from `due`.
+    pub(crate) fn of(times: &[&str], due: Timestamp) -> Option<Self> {
+        let orders = [Self::DayFirst, Self::MonthFirst];
+        let (mut votes, mut distances) = ([0; 2], [0; 2]);
+        for text in times {
+            match orders.map(|order| parse_time(text, &TimeZone::UTC, Some(order))) {
+                [Ok(_), Err(_)] => votes[0] += 1,
+                [Err(_), Ok(_)] => votes[1] += 1,
+                [Ok(first), Ok(second)] => {
+                    distances[0] += first.as_second().abs_diff(due.as_second());
+                    distances[1] += second.as_second().abs_diff(due.as_second());
+                }
+                [Err(_), Err(_)] => {}
+            }
+        }
+        let wins = |&it: &usize| {
+            let is_near = distances[it] <= distances[1 - it];
+            votes[it] >= votes[1 - it] + 2 || votes[it] >= votes[1 - it].max(1) && is_near
         };
-        times.filter_map(shown).all_equal_value().ok()
+        (0..2).filter(wins).exactly_one().ok().map(|it| orders[it])
     }
 }
 
@@ -263,10 +279,14 @@ mod tests {
 
     #[test]
     fn the_rest_of_the_column_tells_the_day_from_the_month() {
-        let order = |times: &[&'static str]| DayOrder::of(times.iter().copied());
+        let order = |times: &[&str]| DayOrder::of(times, "2027-02-03T00:00Z".parse().unwrap());
         assert_eq!(order(&["2/3/2027", "2/13/2027", "-"]), Some(DayOrder::MonthFirst));
         assert_eq!(order(&["2/3/2027", "2027-02-13"]), None);
         assert_eq!(order(&["13/2/2027", "2/13/2027"]), None);
+        // One slip neither hides the order nor turns it round.
+        assert_eq!(order(&["2/3/2027", "2/13/2027", "22/3/2027"]), Some(DayOrder::MonthFirst));
+        assert_eq!(order(&["2/3/2027", "2/4/2027", "22/3/2027"]), None);
+        assert_eq!(order(&["2/3/2027", "21/3/2027", "22/3/2027"]), Some(DayOrder::DayFirst));
     }
 
     proptest! {

@@ -96,7 +96,8 @@ impl Answer {
     /// The files of `tree` that are in `language`, if they make a program.
     pub(crate) fn part_of(tree: &Tree, language: Language) -> Option<Self> {
         let mut own = tree.clone();
-        own.retain(|path, _| tree::language_of(path) == language);
+        // Rust takes assembly in with `global_asm!(include_str!(..))`.
+        own.retain(|path, _| tree::language_of(path) == language || path.ends_with(".S"));
         tree::is_written_in(&own, language)
             .then_some(Self { language, source: Source::Folder(own) })
     }

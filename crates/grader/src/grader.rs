@@ -60,6 +60,12 @@ impl Grader {
         &self.pipeline.confinement.missing
     }
 
+    /// Whether it lacks only Landlock, and runs each answer as a user who owns nothing.
+    #[doc(hidden)]
+    pub fn has_users_for_landlock(&self) -> bool {
+        self.pipeline.confinement.has_users_for_landlock()
+    }
+
     /// What this host does to `labs` that is worth knowing, found without running any of them.
     pub fn remarks_on_the_host(&self, labs: &[Lab]) -> Vec<String> {
         let confinement = &self.pipeline.confinement;
@@ -127,15 +133,24 @@ impl Grader {
         progress: Progress<'_>,
     ) -> Check {
         self.at_work.fetch_add(1, Relaxed);
+        let built = thread::scope(|scope| {
+            // The compiler leaves a core free, on which the cases can be read meanwhile.
+            if self.prepared(lab).hidden.get().is_none() {
+                let _ = thread::Builder::new().spawn_scoped(scope, || self.hidden_cases(lab));
+            }
+            self.pipeline.build(lab, answer)
+        });
         let graded = self.hidden_cases(lab).and_then(|hidden| {
-            let (mut check, said) = match self.pipeline.build(lab, answer).map_err(not_judged)? {
+            let (mut check, said) = match built.map_err(not_judged)? {
                 Ok(program) => {
                     (self.score(lab, &program, &hidden, solution, progress), program.warnings)
                 }
                 Err(message) => {
                     // A limit, the linker or the lab's own driver may be what failed.
                     if let Some(solution) = solution {
-                        solution.require_built(&self.pipeline, lab).map_err(not_judged)?;
+                        solution
+                            .require_compilable(&self.pipeline, lab, answer.language)
+                            .map_err(not_judged)?;
                     }
                     (lab.blank_check().ending_in(Status::Fail, "it does not compile"), message)
                 }

@@ -15,20 +15,50 @@ use crate::confine::memory_cap;
 use crate::format::Case;
 use crate::history::try_whole_case;
 use crate::lab::Lab;
+use crate::language::Language;
 use crate::pipeline::Pipeline;
+use crate::programs;
 
 /// What is known, on this host, of one lab's solution.
 #[derive(Debug, Default)]
 pub(crate) struct OwnSolution {
     /// `None` in a student's copy of the lab, which has no solution.
     program: OnceLock<Result<Option<Program>, String>>,
+    /// Whether the lab's own programs can be built in Rust, and in C.
+    languages: [OnceLock<Result<(), String>>; 2],
     /// The cases that it has passed. A failure is not kept, because the host may recover.
     passed: Mutex<HashSet<String>>,
 }
 
 impl OwnSolution {
+    /// An error if an answer in `language` may have failed to compile through no fault of its own.
+    pub(crate) fn require_compilable(
+        &self,
+        pipeline: &Pipeline,
+        lab: &Lab,
+        language: Language,
+    ) -> Result<()> {
+        let built = self.require_built(pipeline, lab)?;
+        // Each language may have a driver of its own, and its starter shows whether that compiles.
+        let is_tried =
+            built.is_some() && Answer::solution_of(lab).is_some_and(|it| it.language == language);
+        let starter = programs::starters(lab).into_iter().find(|it| it.1.language == language);
+        let Some((path, starter)) = starter.filter(|_| !is_tried && !lab.driver().is_empty())
+        else {
+            return Ok(());
+        };
+        let build = || match pipeline.build(lab, &starter) {
+            Ok(compiled) => compiled.map(drop),
+            Err(error) => Err(format!("{error:#}")),
+        };
+        let built = self.languages[usize::from(language == Language::C)].get_or_init(build);
+        built.clone().map_err(|said| {
+            anyhow!("there is no mark, because the lab's own {path} does not compile here:\n{said}")
+        })
+    }
+
     /// An error if it cannot be built here.
-    pub(crate) fn require_built(&self, pipeline: &Pipeline, lab: &Lab) -> Result<Option<&Program>> {
+    fn require_built(&self, pipeline: &Pipeline, lab: &Lab) -> Result<Option<&Program>> {
         let build = || match Answer::solution_of(lab).map(|it| pipeline.build(lab, &it)) {
             None => Ok(None),
             Some(Ok(Ok(program))) => Ok(Some(program)),

@@ -159,7 +159,9 @@ impl Runtime {
             let passes = if sees_accesses(sources) { &RUST_ACCESSES[..] } else { &RUST_ATOMICS };
             [passes, &["-Cdebuginfo=1", "-Cstrip=none", "-Crelocation-model=static"]].concat()
         } else {
-            [&C_ACCESSES[..], &["-g", "-fno-builtin", "-U_FORTIFY_SOURCE"]].concat()
+            // Otherwise a function of the program's called `close` would stand in for the runtime's.
+            let private = "-fvisibility=hidden";
+            [&C_ACCESSES[..], &["-g", "-fno-builtin", "-U_FORTIFY_SOURCE", private]].concat()
         })
     }
 

@@ -36,9 +36,9 @@ pub fn count(text: &str) -> Option<u64> {
     scaled(&text.trim().to_lowercase(), 1000)
 }
 
-/// The value of a number that may end in k, m or g, if that value is whole.
+/// The value of a number that may end in k, m, g or t, if that value is whole.
 fn scaled(text: &str, kilo: u128) -> Option<u64> {
-    let (number, power) = [('k', 1), ('m', 2), ('g', 3)]
+    let (number, power) = [('k', 1), ('m', 2), ('g', 3), ('t', 4)]
         .into_iter()
         .find_map(|(suffix, power)| Some((text.strip_suffix(suffix)?, power)))
         .unwrap_or((text, 0));

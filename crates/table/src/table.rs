@@ -124,7 +124,10 @@ impl Table {
             text += &self.text[copied..old.start];
             text.extend(vec![char::from(separator); (column + 1).saturating_sub(row.cells.len())]);
             let was_quoted = self.text[old.clone()].starts_with('"');
-            if was_quoted || cell.contains([char::from(separator), '"', '\r', '\n']) {
+            // A letter that the file's encoding lacks is written like `&#321;`, with a semicolon.
+            let may_gain_one = separator == b';' && !cell.is_ascii();
+            if was_quoted || may_gain_one || cell.contains([char::from(separator), '"', '\r', '\n'])
+            {
                 text += &format!("\"{}\"", cell.replace('"', "\"\""));
             } else {
                 text += &cell;

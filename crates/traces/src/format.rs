@@ -40,7 +40,13 @@ pub(crate) fn reading(
         TraceFormat::Csv => match header::find(name, head, options)? {
             Some(mut header) => {
                 header.line += skipped;
-                let (start, notes) = (header.start, Vec::from_iter(header.note.take()));
+                let (start, mut notes) = (header.start, Vec::from_iter(header.note.take()));
+                if options.page_size.is_none() && addresses::has_addresses_and_modes(&head[start..])
+                {
+                    notes.push(
+                        "took each address for a page; give --page-size 4096 to group them".into(),
+                    );
+                }
                 Ok(Reading { parser: Box::new(Column::new(header)), start, notes })
             }
             None => text(name, head, options),

@@ -10,8 +10,22 @@ use crate::shape::{filled_lines, words};
 use crate::window::{length_of_lines, lines};
 
 /// A column with one of these names needs no `--column`. They are in order of preference.
-const USUAL_NAMES: &[&str] =
-    &["page", "obj_id", "object_id", "object", "key", "lbn", "lba", "block", "address", "id"];
+const USUAL_NAMES: &[&str] = &[
+    "page",
+    "obj_id",
+    "object_id",
+    "object",
+    "key",
+    "lbn",
+    "lba",
+    "block",
+    "address",
+    "page_id",
+    "block_id",
+    "vpn",
+    "addr",
+    "id",
+];
 
 pub(crate) struct Header {
     pub(crate) columns: Columns,
@@ -70,8 +84,25 @@ pub(crate) fn find(file: &str, head: &[u8], options: &TraceOptions) -> Result<Op
     let line = first_line + usize::from(has_header);
     let start = if has_header { layout.body_start() } else { length_of_lines(head, line - 1) };
     let delimiter = if let Separator::Byte(byte) = layout.separator() { byte } else { b' ' };
+    ensure!(
+        wanted.is_some()
+            || !cells[index].eq_ignore_ascii_case("id")
+            || !counts_rows(below, delimiter, index),
+        "{}: the column `id` seems only to number the rows; give --column the column of pages",
+        layout.place(layout.header())
+    );
     let title = has_header.then(|| cells[index].into());
     Ok(Some(Header { columns: Columns { delimiter, width, index }, title, start, line, note }))
+}
+
+/// Whether the first rows have numbers like 1, 2, 3 in column `index`, beside other cells.
+fn counts_rows(rows: &[u8], delimiter: u8, index: usize) -> bool {
+    let value = |line: &[u8]| {
+        let cells = line.split(|&byte| byte == delimiter);
+        number(cells.clone().nth(index).filter(|_| cells.count() > 1)?.trim_ascii())
+    };
+    let values: Vec<u64> = lines(rows).take(100).map_while(value).collect();
+    values.len() > 2 && values.windows(2).all(|pair| pair[0].checked_add(1) == Some(pair[1]))
 }
 
 enum FirstRow {

@@ -85,8 +85,8 @@ fn outcomes(moment: &Moment, accident: Accident) -> Result<String> {
     for state in moment.states_of(NAME, accident)? {
         // The numbers only put the words in order.
         found.insert(match state.file(NAME) {
-            Some(OLD) => (1, "old"),
-            Some(NEW) => (2, "new"),
+            Some(bytes) if bytes == OLD => (1, "old"),
+            Some(bytes) if bytes == NEW => (2, "new"),
             Some([]) => (3, "empty"),
             Some(_) => (4, "torn"), // part of a version, or a mix of the two
             None => (5, "missing"),

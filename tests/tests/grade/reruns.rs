@@ -110,3 +110,28 @@ fn a_regrade_judges_only_what_changed_and_shows_the_difference() {
     course.write("out/results.json", r#"{"version": 2}"#);
     assert!(course.refusal("--out out class").contains("needs a newer oslab"));
 }
+
+#[test]
+fn nothing_is_cached_while_the_solution_fails() {
+    let course = Course::new("");
+    course.write("class/a/echo.rs", HALF);
+    course.write("labs/echo/private/solution.rs", HALF);
+    let ran = oslab_tests::run(&mut course.command("--out out class")).expect_status(2);
+    assert!((ran.stdout + &ran.stderr).contains("nobody gets a mark for echo"));
+    assert!(!course.names_in("out/cache").iter().any(|name| name.ends_with(".json")));
+}
+
+#[test]
+fn an_edit_to_the_remembered_adjustments_is_applied_and_never_lost() {
+    let course = Course::new("");
+    course.write("class/a/echo.rs", HALF);
+    course.write("adjust.csv", "id,item,score,comment\na,echo,6,\n");
+    course.grade("--out out class --adjust adjust.csv");
+    course.write("out/last-adjust.csv", "id,item,score,comment\na,echo,7,By hand\n");
+    course.grade("--out out class");
+    assert_eq!(course.outcomes(), "a=7");
+    course.grade("--out out class --adjust adjust.csv");
+    let files = walkdir::WalkDir::new(course.path("out")).into_iter().map(Result::unwrap);
+    let mut texts = files.filter_map(|file| fs::read_to_string(file.path()).ok());
+    assert!(course.outcomes() == "a=6" && texts.any(|text| text.contains("a,echo,7,By hand")));
+}

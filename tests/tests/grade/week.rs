@@ -127,6 +127,25 @@ fn a_week_on_moodle() {
 }
 
 #[test]
+fn moodles_groups_are_found_under_blind_marking_and_a_late_partner_is_pointed_out() {
+    let course = Course::new("");
+    course.write("class/Team A_3_assignsubmission_file/say-it.rs", RIGHT);
+    course.write("class/Team B_71_assignsubmission_file/echo.rs", HALF);
+    course.write("class/Default group_assignsubmission_file/echo.rs", RIGHT);
+    let rows = [(71, "Team A"), (72, "Team B"), (73, "Default group"), (74, "Default group")];
+    let rows =
+        rows.map(|(number, group)| format!("Participant {number},-,{group},,60.00,Yes,-,-,\n"));
+    let header = "Identifier,Status,Group,Grade,Maximum Grade,Grade can be changed,\
+        Last modified (submission),Last modified (grade),Feedback comments\n";
+    course.write("sheet.csv", header.to_owned() + &rows.concat());
+    course.write("groups.csv", "group,id\nTeam A,74\n");
+    course.grade("--out out class --gradebook sheet.csv --groups groups.csv");
+    assert_eq!(course.outcomes(), "71=20 72=5 73=10 74=20");
+    let is_advised = |id| course.student(id)["notes"].to_string().contains("to Team A in Moodle");
+    assert!(is_advised("74") && !is_advised("71"));
+}
+
+#[test]
 fn a_mistake_in_a_table_names_its_line_and_changes_nothing() {
     let course = Course::new("");
     course.write("class/adoe/README.md", "");

@@ -177,6 +177,21 @@ fn without_landlock_root_compiles_as_a_spare_user() {
 }
 
 #[test]
+#[ignore = "needs root"]
+fn without_landlock_root_grades_an_upload_only_if_the_labs_are_closed() {
+    let fixture = Fixture::echo();
+    fixture.write("hw.toml", "version = 1\nname = 'hw'\nlabs = ['task']\nlab_folders = ['labs']");
+    fixture.write("upload/task.rs", ECHO);
+    let result = |flags: &str| {
+        let arguments =
+            format!("autograde upload --assignment hw.toml --format gradescope {flags}");
+        run(&mut without_landlock(after(&fixture, &["sh"], "chmod go= labs", &arguments))).json()
+    };
+    assert_eq!(result("--labs-are-closed")["score"], 10.0);
+    assert!(result("")["score"].is_null());
+}
+
+#[test]
 #[ignore = "needs a C compiler"]
 fn a_kernel_that_rejects_the_scopes_of_its_landlock_still_confines() {
     let rows = [("list ..", r#"stdout = "PermissionDenied\n""#, PASS)];

@@ -188,3 +188,31 @@ fn the_new_folders_mean_nothing_in_a_lab_of_version_1() {
     }
     assert_eq!(fixture.grade(crate::fixture::ECHO)["score"], 10.0);
 }
+
+#[test]
+fn a_driver_that_does_not_compile_costs_no_answer_its_points() {
+    let fixture = project();
+    // Only an answer in C is built with this one, and the solution is in Rust.
+    fixture.write("labs/task/driver/main.c", "#include <absent.h>");
+    fixture.write("labs/task/driver/main.rs", "fn main() {}");
+    fixture.write("answers/task/sums.c", "int next(int n) { return n + 1; }");
+    let check = fixture.verify();
+    assert_eq!(check["status"], "error", "{check:#}");
+    assert!(check["reason"].as_str().unwrap().contains("starter-c does not compile here"));
+
+    let fixture = project();
+    fixture.write("labs/task/driver/main.c", "#include <absent.h>");
+    write_rust(&fixture, "answers/task", "n + 1", "n * 2");
+    let reason = fixture.verify()["reason"].to_string();
+    assert!(reason.contains("solution does not compile here"), "{reason}");
+}
+
+#[test]
+fn an_answer_in_rust_can_include_a_file_of_assembly() {
+    let fixture = project();
+    write_rust(&fixture, "answers/task", "n + 1", "n * 2");
+    let with_assembly = "std::arch::global_asm!(include_str!(\"nothing.S\"));\n".to_owned();
+    fixture.write("answers/task/lib.rs", with_assembly + &fixture.read("answers/task/lib.rs"));
+    fixture.write("answers/task/nothing.S", "nop\n");
+    assert_eq!(scores(&fixture.verify()), json!([10.0, 10.0]));
+}

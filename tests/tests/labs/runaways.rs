@@ -138,3 +138,12 @@ fn what_the_host_lacks_is_never_a_zero() {
         assert!(check["reason"].as_str().unwrap().contains(cause), "{check:#}");
     }
 }
+
+#[test]
+#[ignore = "waits for the compiler's 30 CPU-seconds"]
+fn a_source_that_compiles_for_ever_earns_nothing_and_names_the_limit() {
+    let source = "#![allow(long_running_const_eval)]\nconst X: u8 = loop {};\nfn main() { X; }";
+    let check = Fixture::echo().grade(source);
+    assert_eq!((&check["status"], &check["score"]), (&"fail".into(), &0.0.into()), "{check:#}");
+    assert!(check["output"].as_str().unwrap().contains("over the CPU time limit"), "{check:#}");
+}

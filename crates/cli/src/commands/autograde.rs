@@ -42,6 +42,9 @@ struct Upload {
     /// Run the answers even where this kernel cannot confine them fully
     #[arg(long)]
     allow_unconfined: bool,
+    /// The labs and oslab are closed to other users, so root can do without Landlock
+    #[arg(long)]
+    labs_are_closed: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -68,7 +71,8 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         Format::Gradescope => Marker::mark_upload_despite_slips,
         Format::Classroom50 | Format::Autolab => Marker::mark_upload,
     };
-    let checks = mark(&marker, &upload.submission, &senders, upload.allow_unconfined)?;
+    let is_safe = upload.labs_are_closed && marker.grader().has_users_for_landlock();
+    let checks = mark(&marker, &upload.submission, &senders, upload.allow_unconfined || is_safe)?;
 
     let verdict = Verdict::new(oslab_sys::host::facts(), checks);
     let result = match upload.format {

@@ -120,6 +120,9 @@ pub(super) fn teams<'a>(
             }),
         }
     }
+    if let Some(roster) = roster.filter(|_| platform == Platform::Moodle) {
+        teams.iter_mut().for_each(|team| note_strays(team, roster));
+    }
     teams.sort_by(|a, b| a.members[0].id.cmp(&b.members[0].id));
     Ok(teams)
 }
@@ -132,7 +135,8 @@ fn add_moodle_groups(groups: &mut Vec<Group>, submissions: &Submissions, roster:
         ids.flat_map(|it| roster.with_any_id(&it.0)).map(|it| it.line).collect();
     for submission in &submissions.all {
         let (name, rows) = (submission.name(), roster.find(std::slice::from_ref(&submission.id)));
-        if rows.iter().any(|row| could_be(name, &row.name)) {
+        // Under blind marking a row has no name, and would fit any group.
+        if rows.iter().any(|row| !row.name.trim().is_empty() && could_be(name, &row.name)) {
             continue;
         }
         let members = roster.in_group(name).into_iter().filter(|row| !listed.contains(&row.line));
@@ -142,6 +146,19 @@ fn add_moodle_groups(groups: &mut Vec<Group>, submissions: &Submissions, roster:
             Some(group) => group.members.extend(members),
             None if members.is_empty() => {}
             None => groups.push(Group { name: name.into(), members }),
+        }
+    }
+}
+
+/// Moodle hands a group's feedback file to those whom it takes for its members.
+fn note_strays(team: &mut Team, roster: &Roster) {
+    let Some(name) = team.joint.first().map(|sent| sent.name()) else { return };
+    let rows = roster.in_group(name);
+    for member in team.members.iter_mut().filter(|member| member.is_listed && !rows.is_empty()) {
+        if !rows.iter().any(|row| row.id == member.id) {
+            member.notes.push(format!(
+                "add this student to {name} in Moodle, or they will not get its feedback file"
+            ));
         }
     }
 }

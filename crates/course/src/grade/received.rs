@@ -30,15 +30,15 @@ impl<'a> Times<'a> {
     ) -> Self {
         let zone = &deadline.zone;
         // Without a due date no time matters, so none can be in the way.
-        if deadline.due.is_none() {
+        let Some(due) = deadline.due else {
             return Self { table: None, uses_names: false, order: None, zone };
-        }
+        };
         let table = given.or(gradebook);
         let cells =
             table.iter().flat_map(|it| &it.students).filter_map(|row| row.submitted.as_ref());
         let in_names = submissions.all.iter().flat_map(|submission| &submission.times);
         let all = cells.chain(in_names).collect_vec();
-        let order = DayOrder::of(all.iter().map(|time| time.as_str()));
+        let order = DayOrder::of(&all.iter().map(|time| time.as_str()).collect_vec(), due);
         // An export in a language whose dates we cannot read is no fault of any one student's.
         let causes = all.iter().map(|time| parse_time(time, zone, order).err());
         if let Some(cause) = causes.collect::<Option<Vec<_>>>().and_then(|mut all| all.pop())

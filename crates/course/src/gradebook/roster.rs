@@ -254,7 +254,11 @@ fn name_columns(table: &Table, is_worksheet: bool) -> Result<Vec<usize>> {
     let last = layout.column(&["Last name", "Surname", "Family name"])?;
     Ok(match (layout.column(&NAMES)?, first, last) {
         (Some(whole), ..) => vec![whole],
-        (None, None, None) if is_worksheet && layout.column(&["Identifier"])?.is_none() => vec![1],
+        // A translated worksheet. Under blind marking its second column is the status, which repeats.
+        (None, None, None) if is_worksheet && layout.column(&["Identifier"])?.is_none() => {
+            let different = table.rows().iter().map(|row| row.cell(1)).unique().count();
+            if 2 * different > table.rows().len() { vec![1] } else { vec![] }
+        }
         (None, None, None) if blackboard_username(table).is_some() => vec![1, 0],
         // Canvas's export in another language.
         (None, None, None) if layout.column(&["ID"])? == Some(1) && has_points_row(table) => {

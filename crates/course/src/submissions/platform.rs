@@ -90,7 +90,9 @@ pub(super) fn canvas_readings(whole: &str) -> impl Iterator<Item = ParsedName<'_
 /// `Jane Doe_4711_assignsubmission_file`, perhaps followed by `_` and a file's name.
 fn moodle(whole: &str) -> Option<ParsedName<'_>> {
     let (student, plugin) = whole.split_once("_assignsubmission_")?;
-    let (name, id) = student.rsplit_once('_').filter(|(_, id)| is_number(id))?;
+    // The students who are in no group share group 0, whose folder has no number.
+    let (name, id) =
+        student.rsplit_once('_').filter(|(_, id)| is_number(id)).unwrap_or((student, "0"));
     let file = plugin.split_once('_').map_or("", |(_, file)| file);
     Some(ParsedName { id, name, file, ..ParsedName::default() })
 }

@@ -14,7 +14,7 @@ pub(super) const PROGRAM: &str = "a.out";
 /// The answer's own machine code, without the driver's. It is made if some names are forbidden.
 pub(super) const OBJECT: &str = "answer.o";
 
-const RUSTC_FLAGS: [&str; 6] = [
+const RUSTC_FLAGS: [&str; 7] = [
     "--edition=2024",
     // Lints change from one compiler to the next, so none of them may be an error.
     "--cap-lints=warn",
@@ -23,6 +23,8 @@ const RUSTC_FLAGS: [&str; 6] = [
     "-Aunused_imports",
     "-Anonstandard_style",
     "-Cstrip=symbols",
+    // For a small program, several units take a third more CPU time and end no sooner.
+    "-Ccodegen-units=1",
 ];
 const CC_FLAGS: [&str; 4] = ["-std=gnu17", "-pthread", "-Wall", "-Wno-unused-function"];
 
@@ -162,13 +164,9 @@ impl Recipe {
         // and count its own steps.
         let optimise = ["-Copt-level=2", "-Coverflow-checks=on"];
         let optimise = if self.options.optimise { &optimise[..] } else { &[] };
-        // Several units keep several cores busy. But only one gives one object file, and the best code.
-        let is_plain =
-            !self.options.optimise && self.options.forbid.0.is_empty() && self.runtime.is_none();
-        let units = [if is_plain { "-Ccodegen-units=4" } else { "-Ccodegen-units=1" }];
         (
             Language::Rust,
-            [first, &RUSTC_FLAGS, &units, optimise].concat().into_iter().map(Into::into).collect(),
+            [first, &RUSTC_FLAGS, optimise].concat().into_iter().map(Into::into).collect(),
         )
     }
 }

@@ -1,6 +1,8 @@
 //! Finds the compilers, and the files that they are made of.
 
 use std::env;
+use std::ffi::OsStr;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::OnceLock;
@@ -20,14 +22,19 @@ pub(super) struct Rustc {
 
 impl Rustc {
     pub(super) fn find() -> Result<Self> {
-        let mut ask = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
-        // In a student's folder, rustup would obey their rust-toolchain.toml.
-        ask.current_dir("/").args(["--print", "sysroot"]);
-        let sysroot = output(&mut ask).context("labs need Rust; install it with rustup")?;
-        Ok(Self {
-            program: Path::new(sysroot.trim_end()).join("bin/rustc"),
-            version: OnceLock::new(),
-        })
+        let named = env::var_os("RUSTC").unwrap_or("rustc".into());
+        let ask = |program: &OsStr, words: [&str; 2]| {
+            // In a student's folder, rustup would obey their rust-toolchain.toml.
+            let said = output(Command::new(program).current_dir("/").args(words));
+            said.map(|it| PathBuf::from(it.trim_end()))
+                .context("labs need Rust; install it with rustup")
+        };
+        // Asking rustup takes a third of the time, and every verdict waits for the answer.
+        let program = match rustup_behind(&named) {
+            Some(rustup) => ask(rustup.as_os_str(), ["which", "rustc"])?,
+            None => ask(&named, ["--print", "sysroot"])?.join("bin/rustc"),
+        };
+        Ok(Self { program, version: OnceLock::new() })
     }
 
     /// What `rustc -vV` prints.
@@ -38,6 +45,15 @@ impl Rustc {
         let version = output(Command::new(&self.program).arg("-vV"))?;
         Ok(self.version.get_or_init(|| version).clone())
     }
+}
+
+/// rustup, if the command `name` is only a link to it.
+fn rustup_behind(name: &OsStr) -> Option<PathBuf> {
+    let path = env::var_os("PATH")?;
+    let command = env::split_paths(&path).map(|it| it.join(name)).find(|it| it.is_file())?;
+    let rustup = command.with_file_name("rustup");
+    let identity = |file: &Path| file.metadata().ok().map(|it| (it.dev(), it.ino()));
+    (rustup.is_absolute() && identity(&command) == identity(&rustup)).then_some(rustup)
 }
 
 /// The C compiler, which is Rust's linker too.

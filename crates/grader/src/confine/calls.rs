@@ -4,18 +4,16 @@
 //! Any other call goes to the tracer, which notes its name and has it fail with ENOSYS.
 //! On that error, the C library falls back to an older call.
 
-use std::collections::BTreeMap;
-
 use anyhow::Result;
 use nix::errno::Errno;
 use oslab_sys::trace::Tracer;
 use seccompiler::SeccompCmpOp::{Eq, MaskedEq};
 use seccompiler::{
-    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
-    SeccompRule,
+    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompRule,
 };
 use syscalls::Sysno;
 
+use super::filter::{Rules, compile};
 use crate::permitted::{HARMLESS, VETTED};
 
 /// Asks prctl(2) for the facts that the kernel gave the program as it started.
@@ -43,13 +41,6 @@ pub(super) fn refusing(landlock: i64) -> Result<BpfProgram> {
     }
     compile(allowed, SeccompAction::Trace(Tracer::REFUSE), SeccompAction::Allow)
 }
-
-fn compile(rules: Rules, otherwise: SeccompAction, on_match: SeccompAction) -> Result<BpfProgram> {
-    let processor = std::env::consts::ARCH.try_into()?;
-    Ok(SeccompFilter::new(rules, otherwise, on_match, processor)?.try_into()?)
-}
-
-type Rules = BTreeMap<i64, Vec<SeccompRule>>;
 
 fn always<'a>(names: impl IntoIterator<Item = &'a str>) -> Rules {
     let calls = names.into_iter().filter_map(|name| name.parse::<Sysno>().ok());

@@ -4,17 +4,19 @@
 
 mod calls;
 mod files;
+mod filter;
 mod host;
 mod opens;
 mod user;
 mod vet;
 
+use std::collections::HashMap;
 use std::io;
 use std::os::fd::AsRawFd;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 use nix::sys::personality::{self, Persona};
@@ -40,7 +42,9 @@ use opens::{OPENS, OpenGuard};
 pub(crate) struct Confinement {
     landlock: Option<Landlock>,
     /// The filter that refuses calls, which is the same for every run; `None` without seccomp.
-    refusals: Option<BpfProgram>,
+    refusals: Option<Arc<BpfProgram>>,
+    /// The filters that hand calls to the tracer, by those calls. Many cases share one.
+    tracings: Mutex<HashMap<Vec<&'static str>, Arc<BpfProgram>>>,
     /// Who runs answers, when we are root and can become another user.
     pub(crate) user: Option<User>,
     pub(crate) missing: Vec<Unavailable>,
@@ -54,7 +58,11 @@ impl Confinement {
         let version = landlock.map_or(0, |it| it.version);
         let mut confinement = Self {
             landlock,
-            refusals: calls::seccomp_works().then(|| calls::refusing(version)).transpose()?,
+            refusals: calls::seccomp_works()
+                .then(|| calls::refusing(version))
+                .transpose()?
+                .map(Arc::new),
+            tracings: Mutex::default(),
             user: User::spare(),
             missing: Vec::new(),
             slowdown: host::slowdown(),
@@ -76,8 +84,13 @@ impl Confinement {
         Ok(confinement)
     }
 
+    /// Whether all that is missing is Landlock, and user ids can keep answers from our files.
+    pub(crate) fn has_users_for_landlock(&self) -> bool {
+        self.landlock.is_none() && self.missing.len() == 1 && self.user.is_some()
+    }
+
     /// Without these two layers we could neither see what an answer does nor stop it.
-    fn require_observation(&self) -> Result<&BpfProgram> {
+    fn require_observation(&self) -> Result<&Arc<BpfProgram>> {
         let Some(refusals) = &self.refusals else {
             let remedy = "use a kernel with CONFIG_SECCOMP_FILTER, and no emulator";
             return Err(Unavailable::new("seccomp is not available", remedy).into());
@@ -104,6 +117,15 @@ impl Confinement {
         Vetter::new(&reach.folder, self.landlock.is_none().then(|| OpenGuard::new(reach)))
     }
 
+    fn tracing(&self, watched: Vec<&'static str>) -> Result<Arc<BpfProgram>> {
+        let mut known = self.tracings.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(filter) = known.get(&watched) {
+            return Ok(filter.clone());
+        }
+        let filter = Arc::new(calls::tracing(&watched)?);
+        Ok(known.entry(watched).or_insert(filter).clone())
+    }
+
     /// Starts `command` inside every layer. The tracer hears of the calls in `watched`.
     pub(crate) fn start(
         &self,
@@ -113,7 +135,7 @@ impl Confinement {
         watched: &[&'static str],
     ) -> Result<Tracer> {
         let watched = [watched, if self.landlock.is_none() { &OPENS } else { &[] }].concat();
-        let filters = [calls::tracing(&watched)?, self.require_observation()?.clone()];
+        let filters = [self.tracing(watched)?, self.require_observation()?.clone()];
         let ruleset = self.landlock.map(|it| it.ruleset(reach)).transpose()?;
         let resources = host::resource_limits(limits)?;
         let ruleset_fd = ruleset.as_ref().map(AsRawFd::as_raw_fd);
@@ -128,7 +150,7 @@ impl Confinement {
         let filter = move || {
             let install =
                 |it| seccompiler::apply_filter(it).map_err(|_| io::Error::last_os_error());
-            filters.iter().map(Vec::as_slice).try_for_each(install)
+            filters.iter().map(|it| it.as_slice()).try_for_each(install)
         };
         // SAFETY: both closures only make system calls; all that they need was allocated above.
         unsafe { Tracer::spawn_filtered(command.pre_exec(enter), filter, hold_off_forks()) }

@@ -8,8 +8,8 @@ use nix::sys::signal::Signal;
 use oslab_sys::child::Ending;
 use serde::Deserialize;
 
-const UNITS: [(&str, u64); 5] =
-    [("TiB", 1 << 40), ("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10), ("B", 1)];
+const UNITS: [(&str, u64); 4] =
+    [("TiB", 1 << 40), ("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10)];
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "expected a number that is not negative, or a string")]
@@ -31,20 +31,16 @@ impl TryFrom<NumberOrText> for Size {
             NumberOrText::Number(bytes) => bytes.to_string(),
             NumberOrText::Text(text) => text,
         };
-        let lower = text.trim().to_lowercase();
-        let with_unit = |(unit, bytes): (&str, u64)| {
-            lower.strip_suffix(&unit.to_lowercase())?.trim().parse::<u64>().ok()?.checked_mul(bytes)
-        };
-        let bytes = UNITS.into_iter().find_map(with_unit).or(lower.parse().ok());
+        let bytes = text.parse().map(|oslab_sys::size::Size(bytes)| bytes).ok();
         bytes.filter(|&bytes| bytes <= 1 << 44).map(Self).ok_or(format!(
-            "{text:?} is not a size: write a whole number of B, KiB, MiB or GiB, up to 16 TiB"
+            "{text:?} is not a size: write a number of B, KiB, MiB or GiB, up to 16 TiB"
         ))
     }
 }
 
 impl fmt::Display for Size {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match UNITS[..4].iter().find(|(_, bytes)| self.0 > 0 && self.0.is_multiple_of(*bytes)) {
+        match UNITS.iter().find(|(_, bytes)| self.0 > 0 && self.0.is_multiple_of(*bytes)) {
             Some((unit, bytes)) => write!(f, "{} {unit}", self.0 / bytes),
             None => write!(f, "{} byte{}", self.0, if self.0 == 1 { "" } else { "s" }),
         }

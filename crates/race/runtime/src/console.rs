@@ -5,7 +5,9 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::os::fd::{AsRawFd, FromRawFd, IntoRawFd};
+use std::mem::ManuallyDrop;
+use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::unix::fs::MetadataExt;
 
 use crate::libc::{self, O_NONBLOCK, POLLIN, PollFd};
 use crate::wire::{Bytes, Request};
@@ -41,9 +43,21 @@ pub(crate) fn take_over() -> io::Result<([File; 2], [File; 2])> {
         move_away(reader.as_raw_fd(), 1 + fd)
     };
     let old = [move_away(1, 0)?, move_away(2, 1)?];
+    // A pipe that has ended is always ready, and unlike /dev/null it is a file of its own.
+    let (ended, _) = io::pipe()?;
     // SAFETY: the request has been read from descriptor 0, and nothing else uses it.
-    unsafe { dup2(File::open("/dev/null")?.into_raw_fd(), 0) };
+    unsafe { dup2(ended.as_raw_fd(), 0) };
     Ok((old, [replace(1)?, replace(2)?]))
+}
+
+/// Whether `fd` is standard input: descriptor 0, a copy of it, or /dev/stdin.
+pub(crate) fn is_input(fd: i32) -> bool {
+    let identity = |fd: i32| {
+        // SAFETY: the file is only asked about, and never closed.
+        let file = ManuallyDrop::new(unsafe { File::from_raw_fd(fd) });
+        file.metadata().map(|it| (it.dev(), it.ino())).ok()
+    };
+    fd == 0 || fd > 2 && identity(fd) == identity(0)
 }
 
 #[derive(Default)]

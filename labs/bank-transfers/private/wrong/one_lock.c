@@ -1,4 +1,5 @@
 // One lock for the whole bank, so a slow transfer holds up all the others.
+// Earns at most: 5
 
 #include <pthread.h>
 #include <stdbool.h>

@@ -1,4 +1,5 @@
 //! Readers draw no ticket, and so pass a waiting writer.
+// Earns at most: 5
 
 use std::sync::{Condvar, Mutex};
 

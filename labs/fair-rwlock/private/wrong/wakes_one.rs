@@ -1,5 +1,4 @@
 //! The one thread that is woken may not be at the head of the line.
-// Earns at most: 5
 
 use std::sync::{Condvar, Mutex};
 

@@ -1,4 +1,5 @@
 //! Makes a system call at every unlock.
+// Earns at most: 5
 
 use std::ffi::c_long;
 use std::sync::atomic::AtomicU32;

@@ -1,5 +1,4 @@
 // Takes the lock for granted once the wait has returned.
-// Earns at most: 5
 
 #include <linux/futex.h>
 #include <stdatomic.h>

@@ -1,5 +1,4 @@
 //! A worker that wakes to an empty queue takes that for the end.
-// Earns at most: 5
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex};

@@ -6,7 +6,7 @@
 use std::slice;
 
 use super::{life, memory, time};
-use crate::console::OWN_DESCRIPTORS;
+use crate::console::{OWN_DESCRIPTORS, is_input};
 use crate::libc::{self, O_NONBLOCK, POLLIN, POLLOUT, PollFd};
 use crate::objects::Touch;
 use crate::run::{self, DESCRIPTORS};
@@ -64,7 +64,7 @@ pub(super) fn read_input(buffer: &mut [u8]) -> usize {
 fn wait_for_any(fds: &mut [PollFd], deadline: Option<u64>) -> i32 {
     loop {
         let mut ready = libc::ready(fds, 0);
-        // The real descriptor 0 is /dev/null, which is always ready.
+        // The real descriptor 0 is always ready.
         for input in fds.iter_mut().filter(|it| it.fd == 0 && it.ready != 0) {
             if run::with(|run| run.console.would_block()) {
                 (input.ready, ready) = (0, ready - 1);
@@ -136,13 +136,25 @@ mod real {
 
 wrap! {
     fn read(fd: i32, buffer: *mut u8, length: usize) -> isize {
-        if fd == 0 {
+        if is_input(fd) {
             run::point(DESCRIPTORS, Touch::Write);
             // SAFETY: the program vouches for the buffer.
             return read_input(unsafe { slice::from_raw_parts_mut(buffer, length) }) as isize;
         }
         // SAFETY: the call is passed on as it came.
         when_ready(fd, POLLIN, || unsafe { libc::read(fd, buffer, length) })
+    }
+
+    fn readv(fd: i32, parts: *const [usize; 2], count: i32) -> isize {
+        // SAFETY: the program vouches for the list, and for each part of it.
+        unsafe {
+            let parts = slice::from_raw_parts(parts, count.max(0) as usize);
+            let mut all = vec![0; parts.iter().map(|it| it[1]).sum()];
+            let got = read(fd, all.as_mut_ptr(), all.len());
+            let places = parts.iter().flat_map(|&[start, length]| start..start + length);
+            all.iter().take(got.max(0) as usize).zip(places).for_each(|(&byte, at)| *(at as *mut u8) = byte);
+            got
+        }
     }
 
     fn write(fd: i32, buffer: *const u8, length: usize) -> isize {

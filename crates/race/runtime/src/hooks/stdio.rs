@@ -4,6 +4,7 @@ use std::ffi::c_char;
 use std::slice;
 
 use super::{descriptors, locks};
+use crate::console::is_input;
 use crate::objects::Touch;
 use crate::run;
 
@@ -27,6 +28,7 @@ mod real {
         ) -> usize;
         pub(super) fn setvbuf(stream: usize, buffer: usize, mode: i32, bytes: usize) -> i32;
         pub(super) fn fdopen(fd: i32, mode: usize) -> usize;
+        pub(super) fn fopen(path: *const super::c_char, mode: usize) -> usize;
         pub(super) fn printf(format: usize, ...) -> i32;
         pub(super) fn fprintf(stream: usize, ...) -> i32;
         pub(super) fn puts(text: usize) -> i32;
@@ -131,11 +133,21 @@ wrap! {
         unsafe { real::vfprintf(before_printing(stdout()), format, arguments) }
     }
 
+    fn fopen(path: *const c_char, mode: usize) -> usize {
+        // SAFETY: the program vouches for the path, and the call is passed on as it came.
+        unsafe {
+            match std::ffi::CStr::from_ptr(path).to_bytes() {
+                b"/dev/stdin" => real::stdin,
+                _ => real::fopen(path, mode),
+            }
+        }
+    }
+
     fn fdopen(fd: i32, mode: usize) -> usize {
         // SAFETY: the variables are only read, and the call is passed on as it came.
         unsafe {
             match fd {
-                0 => real::stdin,
+                _ if is_input(fd) => real::stdin,
                 1 => real::stdout,
                 2 => real::stderr,
                 _ => real::fdopen(fd, mode),
