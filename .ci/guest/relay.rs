@@ -48,7 +48,7 @@ fn serve(parent: &Path, answer: impl Fn(&Path) -> io::Result<()> + Sync) -> io::
                     scope.spawn(move || answer(&folder).inspect_err(|error| eprintln!("{error}")));
                 }
             }
-            thread::sleep(Duration::from_millis(50));
+            thread::sleep(Duration::from_millis(20));
         }
     })
 }
@@ -98,7 +98,7 @@ fn publish(path: &Path, bytes: &[u8]) -> io::Result<()> {
 /// Waits for the file, reads it and removes it.
 fn take(path: &Path) -> io::Result<Vec<u8>> {
     while !path.exists() {
-        thread::sleep(Duration::from_millis(50));
+        thread::sleep(Duration::from_millis(20));
     }
     let bytes = fs::read(path)?;
     fs::remove_file(path).map(|()| bytes)

@@ -63,11 +63,6 @@ impl Topic {
         Self { name, built_in }
     }
 
-    /// Its name.
-    pub const fn name(&self) -> &'static str {
-        self.name
-    }
-
     /// The program `examples/NAME.rs`. It measures no time and has no parameters.
     pub const fn example(
         &self,

@@ -37,9 +37,22 @@ impl Catalogue {
     /// Each folder is a lab, or holds labs. A lab replaces an earlier one of the
     /// same name, so an instructor can give a built-in lab hidden cases of their own.
     pub fn load(folders: &[PathBuf]) -> Result<Self> {
+        Self::load_for(&[], folders)
+    }
+
+    /// The same, but quicker: if `names` are all built-in labs, the other ones are left out.
+    #[doc(hidden)]
+    pub fn load_for(names: &[String], folders: &[PathBuf]) -> Result<Self> {
+        let is_built_in = |name: &String| {
+            let manifest = format!("{name}/lab.toml");
+            oslab_labs::FILES.iter().any(|file| file.0 == manifest)
+        };
+        let needs_all = names.is_empty() || !names.iter().all(is_built_in);
         let mut built_in: BTreeMap<&str, Files> = BTreeMap::new();
         for &(path, bytes) in oslab_labs::FILES {
-            if let Some((lab, file)) = path.split_once('/') {
+            if let Some((lab, file)) = path.split_once('/')
+                && (needs_all || names.iter().any(|it| it == lab))
+            {
                 built_in.entry(lab).or_default().insert(file.to_owned(), bytes.into());
             }
         }

@@ -18,6 +18,7 @@ use crate::format::{Case, Mistake};
 use crate::hidden;
 use crate::history::try_whole_case;
 use crate::lab::Lab;
+use crate::language::Language;
 use crate::own_solution::OwnSolution;
 use crate::pipeline::Pipeline;
 use crate::score::{self, Verdict};
@@ -87,7 +88,7 @@ impl Grader {
     /// Starts to look for the compiler in the background, so that the first verdict comes sooner.
     #[doc(hidden)]
     pub fn warm_up() {
-        let _ = thread::Builder::new().spawn(|| Compilers::default().version());
+        let _ = thread::Builder::new().spawn(|| Compilers::default().files(Language::Rust));
     }
 
     /// What `rustc -vV` prints.

@@ -1,5 +1,7 @@
 //! `lab check`: a lab is tried on its own starter, solution and wrong answers.
 
+use std::ops::ControlFlow;
+
 use anyhow::Result;
 use itertools::Itertools;
 use oslab_report::{Check, Status};
@@ -42,7 +44,7 @@ impl Proof {
 }
 
 impl Grader {
-    /// Tries `lab` on its own programs. The solution must score full marks `repeats` times over.
+    /// Tries `lab` on its own programs. Each must get the same score `repeats` times over.
     pub fn prove(&self, lab: &Lab, repeats: u32) -> Result<Vec<Proof>> {
         let (solutions, wrong) = (programs::solutions(lab), programs::wrong_answers(lab));
         let has_hints = !lab.manifest.hints.is_empty()
@@ -72,12 +74,11 @@ impl Grader {
         let grade = |answer: &Answer| self.grade_for_the_author(lab, answer);
         let mut best = None;
         for (path, solution) in &solutions {
-            let mut checks = (0..repeats).map(|_| grade(solution));
-            let Some(first) = checks.next() else { continue };
-            let worst = checks.find(|check| check.status != Status::Pass).unwrap_or(first);
-            let holds = worst.status == Status::Pass;
-            proofs.push(Proof::of_score(format!("{path} scores full marks"), &worst, holds));
-            best.get_or_insert(worst);
+            let check = grade(solution);
+            let holds = check.status == Status::Pass;
+            proofs.push(Proof::of_score(format!("{path} scores full marks"), &check, holds));
+            proofs.extend(self.steadiness(lab, path, solution, &check, repeats)?);
+            best.get_or_insert(check);
         }
         for (name, answer) in programs::starters(lab).into_iter().chain(idle_program(lab)) {
             let check = grade(&answer);
@@ -102,8 +103,35 @@ impl Grader {
                 None => scores_less(claim, &check, best.as_ref()),
             });
             proofs.extend(bound.map(|bound| earns_at_most(path, bound, &check)));
+            proofs.extend(self.steadiness(&part, path, answer, &check, repeats)?);
         }
         Ok(proofs)
+    }
+
+    /// Whether `answer` scores as it did at `first`, in `runs` runs in all. It is compiled once.
+    fn steadiness(
+        &self,
+        lab: &Lab,
+        path: &str,
+        answer: &Answer,
+        first: &Check,
+        runs: u32,
+    ) -> Result<Option<Proof>> {
+        if runs < 2 || first.cases.is_empty() {
+            return Ok(None);
+        }
+        let claim = format!("{path} scores {} in each of {runs} runs", first.score);
+        let (Ok(hidden), Ok(program)) = (self.hidden_cases(lab), self.pipeline.build(lab, answer)?)
+        else {
+            return Ok(Some(Proof::new(claim, false, "it did not compile a second time")));
+        };
+        let score = |_| self.score(lab, &program, &hidden, None, &|_| ControlFlow::Continue(()));
+        let other =
+            (1..runs).map(score).find(|it| (it.score, it.status) != (first.score, first.status));
+        Ok(Some(match other {
+            Some(other) => Proof::of_score(claim, &other, false),
+            None => Proof::new(claim, true, ""),
+        }))
     }
 
     /// The first of the lab's own programs that does not compile, or cases that cannot be made.

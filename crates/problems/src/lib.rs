@@ -11,6 +11,7 @@ mod draw;
 mod form;
 mod kinds;
 mod paper;
+mod problem;
 mod question;
 mod sheet;
 mod typed;
@@ -18,17 +19,5 @@ mod typed;
 pub use form::{FILE_NAME, student_in};
 pub use kinds::all;
 pub use paper::pages;
+pub use problem::Problem;
 pub use sheet::Sheet;
-
-/// One kind of problem.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Problem {
-    /// The name that `list` shows.
-    pub name: &'static str,
-    /// The lecture topic.
-    pub topic: &'static str,
-    /// One line on what it asks.
-    pub summary: &'static str,
-    pose: fn(&mut draw::Random) -> question::Question,
-}

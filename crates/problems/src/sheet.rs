@@ -9,9 +9,10 @@ use oslab_report::{Case, Check, CheckKind, Status, printable};
 use crate::answer::Mismatch;
 use crate::draw::Random;
 use crate::form::{self, FILE_NAME, PRACTICE, Section};
+use crate::kinds::all;
+use crate::problem::Problem;
 use crate::question::{Part, Question};
 use crate::typed::plain;
-use crate::{Problem, all};
 
 /// The problems of one assignment, or of practice, with one student's numbers.
 pub struct Sheet {

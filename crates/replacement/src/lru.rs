@@ -3,6 +3,8 @@
 //! The resident pages are always the most recently used ones. So one number, a
 //! boundary between the stamps of [`Recency`], says which they are.
 
+use oslab_sys::hint::with_newer_instructions;
+
 use crate::Page;
 use crate::recency::{FIRST, NEVER, Recency};
 use crate::rule::{History, Observer, Rule, one_by_one};
@@ -31,6 +33,7 @@ impl Lru {
     /// If each access moved the boundary, the next would have to wait for it. But a
     /// few accesses can evict only that many of the oldest pages. A newer page is
     /// surely a hit, so the boundary catches up only when one of those oldest is used.
+    #[inline(always)]
     fn run_burst(&mut self, old_stamps: &[u32]) -> usize {
         let surely_resident = self.recency.past_standing(self.boundary, old_stamps.len());
         let (mut boundary, mut misses, mut evictions) = (self.boundary, 0, 0);
@@ -81,7 +84,14 @@ impl Rule for Lru {
         let mut old_stamps = vec![NEVER; pages.len()];
         self.recency.stamp_all(pages, &mut old_stamps);
         let bursts = old_stamps.chunks(LONGEST_BURST.min(self.frames / 8));
-        bursts.map(|burst| self.run_burst(burst)).sum()
+        bursts
+            .map(|burst| {
+                with_newer_instructions(
+                    #[inline(always)]
+                    || self.run_burst(burst),
+                )
+            })
+            .sum()
     }
 
     fn expect(&self, page: Page) {

@@ -7,6 +7,7 @@
 //! time `t` is a hit if some resident page is waiting for `t`.
 
 use oslab_sys::arch::prefetch;
+use oslab_sys::hint::{vec_in_huge_pages, with_newer_instructions};
 
 use crate::Page;
 use crate::rule::{History, LOOKAHEAD, Observer, Rule, page_count};
@@ -29,7 +30,9 @@ impl Future {
     pub fn of(mut trace: Vec<Page>) -> Self {
         assert!(trace.len() <= Self::MAX_ACCESSES, "the trace is too long for MIN");
         const UNSEEN: u32 = u32::MAX;
-        let mut upcoming = vec![UNSEEN; page_count(&trace)];
+        let pages = page_count(&trace);
+        let mut upcoming = vec_in_huge_pages(pages);
+        upcoming.resize(pages, UNSEEN);
         let mut end_of_time = trace.len() as u32;
         for time in (0..trace.len()).rev() {
             prefetch(&upcoming[trace[time.saturating_sub(LOOKAHEAD)] as usize]);
@@ -46,7 +49,16 @@ impl Future {
     /// If there are no frames.
     pub fn misses(&self, frames: usize) -> u64 {
         let mut min = Min::new(frames, self);
-        self.next_uses.iter().filter(|&&next_use| !min.access(next_use, |_| ())).count() as u64
+        with_newer_instructions(
+            #[inline(always)]
+            || {
+                let mut misses = 0;
+                for &next_use in &self.next_uses {
+                    misses += u64::from(!min.access(next_use, |_| ()));
+                }
+                misses
+            },
+        )
     }
 }
 
@@ -125,41 +137,69 @@ impl Rule for ExplainedMin {
     }
 }
 
-/// A set of times that finds its latest quickly: a bit for each time, and above
+/// A set of times that finds its latest quickly. It has a bit for each time, and above
 /// that, level by level, a bit for each word below that is not zero.
 struct TimeSet {
-    levels: Vec<Vec<u64>>,
+    times: Vec<u64>,
+    words: Vec<u64>,
+    /// These are seldom used: most times share a word of `words` with another.
+    higher: Vec<Vec<u64>>,
+    /// The last of `words` that is not zero.
+    top: usize,
 }
 
 impl TimeSet {
     fn new(end_of_time: usize) -> Self {
+        let times = vec![0; end_of_time.div_ceil(64)];
+        let words = vec![0; times.len().div_ceil(64)];
         let above = |&words: &usize| (words > 1).then(|| words.div_ceil(64));
-        let sizes = std::iter::successors(Some(end_of_time.div_ceil(64)), above);
-        Self { levels: sizes.map(|words| vec![0; words]).collect() }
+        let sizes = std::iter::successors(Some(words.len().div_ceil(64)), above);
+        Self { times, words, higher: sizes.map(|words| vec![0; words]).collect(), top: 0 }
     }
 
+    #[inline(always)]
     fn contains(&self, time: usize) -> bool {
-        self.levels[0][time / 64] >> (time % 64) & 1 == 1
+        self.times[time / 64] >> (time % 64) & 1 == 1
     }
 
+    #[inline(always)]
     fn insert(&mut self, time: usize) {
-        let mut index = time;
-        for level in &mut self.levels {
-            level[index / 64] |= 1 << (index % 64);
-            index /= 64;
+        let (word, mut index) = (time / 64, time / 64 / 64);
+        self.times[word] |= 1 << (time % 64);
+        let was_empty = self.words[index] == 0;
+        self.words[index] |= 1 << (word % 64);
+        self.top = self.top.max(index);
+        if was_empty {
+            for level in &mut self.higher {
+                level[index / 64] |= 1 << (index % 64);
+                index /= 64;
+            }
         }
     }
 
     /// The set must not be empty.
+    #[inline(always)]
     fn remove_latest(&mut self) -> usize {
-        let descend = |word: usize, level: &Vec<u64>| word * 64 + level[word].ilog2() as usize;
-        let latest = self.levels.iter().rev().fold(0, descend);
-        let (mut index, mut is_empty_below) = (latest, true);
-        for level in &mut self.levels {
+        let word = self.top * 64 + self.words[self.top].ilog2() as usize;
+        let bit = self.times[word].ilog2();
+        self.times[word] ^= 1 << bit;
+        self.words[self.top] ^= u64::from(self.times[word] == 0) << (word % 64);
+        if self.words[self.top] == 0 {
+            self.lower_top();
+        }
+        word * 64 + bit as usize
+    }
+
+    #[inline(always)]
+    fn lower_top(&mut self) {
+        let (mut index, mut is_empty_below) = (self.top, true);
+        for level in &mut self.higher {
             level[index / 64] &= !(u64::from(is_empty_below) << (index % 64));
             is_empty_below = level[index / 64] == 0;
             index /= 64;
         }
-        latest
+        let descend =
+            |word: usize, level: &Vec<u64>| word * 64 + (level[word] | 1).ilog2() as usize;
+        self.top = self.higher.iter().rev().fold(0, descend);
     }
 }

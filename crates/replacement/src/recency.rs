@@ -102,6 +102,7 @@ impl Recency {
     }
 
     /// The stamp just after the first `count` that still stand, from `stamp` upwards.
+    #[inline(always)]
     pub(crate) fn past_standing(&self, mut stamp: u32, count: usize) -> u32 {
         let mut left = count as u32;
         while left > 0 {

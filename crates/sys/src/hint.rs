@@ -1,4 +1,4 @@
-//! Hints that make a big table faster to search, and never change what is in it.
+//! Hints that make the cache simulator faster, and never change a result.
 
 #![allow(unsafe_code)]
 
@@ -17,4 +17,24 @@ pub fn vec_in_huge_pages<T>(capacity: usize) -> Vec<T> {
         unsafe { libc::madvise(start.add(gap).cast(), length, libc::MADV_HUGEPAGE) };
     }
     items
+}
+
+/// Runs `work`, compiled a second time for x86-64 processors made since 2013 if this is one.
+/// They count and find bits in one instruction. Only code that is inlined into `work` gains.
+#[inline(always)]
+pub fn with_newer_instructions<T>(work: impl FnOnce() -> T) -> T {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::is_x86_feature_detected as has;
+
+        #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
+        fn newer<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        if has!("avx2") && has!("bmi1") && has!("bmi2") && has!("lzcnt") && has!("popcnt") {
+            // SAFETY: the processor has each of those.
+            return unsafe { newer(work) };
+        }
+    }
+    work()
 }

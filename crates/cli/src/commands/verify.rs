@@ -56,7 +56,8 @@ pub(super) fn run(args: Args, builder: Option<Builder>) -> Result<Outcome> {
     }
     let assignment = args.assignment.as_deref().map(Assignment::read).transpose()?;
     let lab_folders = assignment.as_ref().map_or(&args.labs[..], Assignment::lab_folders);
-    let labs = Catalogue::load(lab_folders)?;
+    let labs =
+        Catalogue::load_for(if assignment.is_some() { &[] } else { &args.names }, lab_folders)?;
     let mut offered = catalogue::everything(&labs)?;
     if let Some(assignment) = &assignment {
         offered.extend(catalogue::stages(&labs, &assignment.names(CheckKind::Lab)));

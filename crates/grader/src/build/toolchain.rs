@@ -1,23 +1,21 @@
 //! Finds the compilers, and the files that they are made of.
 
-use std::env;
 use std::ffi::OsStr;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::OnceLock;
+use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use oslab_sys::Unavailable;
 
 use crate::confine::hold_off_forks;
-use crate::text;
+use crate::{cache, text};
 
 /// The real compiler, and not rustup's stand-in, which would need a home and an environment.
 #[derive(Debug)]
 pub(super) struct Rustc {
     pub(super) program: PathBuf,
-    version: OnceLock<String>,
 }
 
 impl Rustc {
@@ -34,16 +32,23 @@ impl Rustc {
             Some(rustup) => ask(rustup.as_os_str(), ["which", "rustc"])?,
             None => ask(&named, ["--print", "sysroot"])?.join("bin/rustc"),
         };
-        Ok(Self { program, version: OnceLock::new() })
+        Ok(Self { program })
     }
 
-    /// What `rustc -vV` prints.
+    /// What `rustc -vV` prints. Running it would delay a verdict, so the cache remembers it.
     pub(super) fn version(&self) -> Result<String> {
-        if let Some(version) = self.version.get() {
-            return Ok(version.clone());
+        let note = || {
+            let file = self.program.metadata().ok()?;
+            let identity =
+                format!("{:?} {} {:?}", self.program, file.size(), file.modified().ok()?);
+            Some(cache::folder("compilers").ok()?.join(text::digest([identity.as_bytes()])))
+        };
+        if let Some(version) = note().and_then(|note| fs::read_to_string(note).ok()) {
+            return Ok(version);
         }
         let version = output(Command::new(&self.program).arg("-vV"))?;
-        Ok(self.version.get_or_init(|| version).clone())
+        let _ = note().map(|note| oslab_report::save(&note, &version));
+        Ok(version)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Spreading the fixed cost of a system call.
 
-use crate::Problem;
 use crate::answer::{Answer, four_digits};
+use crate::problem::Problem;
 use crate::question::{Part, Question};
 
 pub(super) const AMORTISE: Problem = Problem {

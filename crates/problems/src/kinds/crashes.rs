@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use oslab_crash::{Accident, Operation, Recording};
 
-use crate::Problem;
 use crate::answer::Answer;
 use crate::draw::Random;
+use crate::problem::Problem;
 use crate::question::{Part, Question};
 
 pub(super) const CRASH_SURVIVORS: Problem = Problem {

@@ -1,7 +1,7 @@
 //! What starting a process costs.
 
-use crate::Problem;
 use crate::answer::{Answer, four_digits};
+use crate::problem::Problem;
 use crate::question::{Part, Question};
 
 pub(super) const SWEEP_DESIGN: Problem = Problem {

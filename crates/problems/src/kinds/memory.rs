@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use oslab_memory::geometry::Geometry;
 
-use crate::Problem;
 use crate::answer::Answer;
 use crate::draw::Random;
+use crate::problem::Problem;
 use crate::question::{Part, Question};
 
 pub(super) const TRANSLATE_ADDRESS: Problem = Problem {

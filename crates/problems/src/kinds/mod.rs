@@ -12,7 +12,7 @@ mod queues;
 mod replacement;
 mod schedules;
 
-use crate::Problem;
+use crate::problem::Problem;
 
 /// Every problem, in the order of the course.
 pub fn all() -> &'static [Problem] {

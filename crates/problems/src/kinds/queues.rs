@@ -1,7 +1,7 @@
 //! Throughput against latency: a device's queue, and a router's.
 
-use crate::Problem;
 use crate::answer::{Answer, four_digits};
+use crate::problem::Problem;
 use crate::question::{Part, Question};
 
 pub(super) const LITTLES_LAW: Problem = Problem {

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use oslab_pagecache::replacement::{Accesses, Policy, StepTable};
 
-use crate::Problem;
 use crate::answer::Answer;
+use crate::problem::Problem;
 use crate::question::{Part, Question};
 
 pub(super) const PICK_VICTIMS: Problem = Problem {

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use oslab_scheduler::model::{Job, Machine, Policy, Schedule, weight};
 
-use crate::Problem;
 use crate::answer::Answer;
 use crate::draw::Random;
+use crate::problem::Problem;
 use crate::question::{Part, Question};
 
 pub(super) const SCHEDULE_JOBS: Problem = Problem {

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{lacks_mark, notice, public_feedback, rounded};
+use super::wording::{lacks_mark, notice, public_feedback, rounded};
 use crate::Verdict;
 use crate::text::printable;
 

@@ -5,7 +5,7 @@ use anyhow::{Result, bail};
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::{has_passed, notice, public_feedback};
+use super::wording::{has_passed, notice, public_feedback};
 use crate::text::printable;
 use crate::{Check, Verdict};
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{feedback, has_passed, notice, rounded};
+use super::wording::{feedback, has_passed, notice, rounded};
 use crate::text::printable;
 use crate::{Check, Status, Verdict};
 

@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::{Case, CheckKind};
+use crate::{Case, Check, CheckKind, Status, Verdict};
 
 /// A lab that earns its 4 public points and none of its 6 hidden ones.
 fn half_right() -> Check {

@@ -82,7 +82,7 @@ enum Command {
         /// Only these; by default every lab
         #[arg(value_name = "NAME or DIR")]
         labs_to_check: Vec<String>,
-        /// Grade each solution this many times
+        /// Grade each solution and wrong answer this many times, and compare the scores
         #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
         repeat: u32,
         /// Show the feedback that each wrong answer gets
