@@ -126,7 +126,7 @@ fn build_shuttle(programs: &[PathBuf]) -> Result<PathBuf> {
 fn with_shuttle(shuttle: &Path, name: &str) -> Result<[String; 3]> {
     let (mut found, mut rate) = (Vec::new(), None::<f64>);
     for scheduler in ["pct", "random"] {
-        let (bug, _) = timed(Command::new(shuttle).args([name, scheduler, "30000"]))?;
+        let (bug, _) = timed(Command::new(shuttle).args([name, scheduler, "100000"]))?;
         let first = String::from_utf8_lossy(&bug.stdout).lines().next().map(String::from);
         found.push(first.unwrap_or("none".into()));
         let twin = [name, scheduler, &TIMED.to_string(), "fixed"];

@@ -21,7 +21,7 @@ use crate::wire::Reply;
 use crate::{token, trap};
 
 /// Unless a number is given: this many schedules, or as many as some seconds' work allows.
-const SCHEDULES: u64 = 30_000;
+const SCHEDULES: u64 = 100_000;
 const WORK: u64 = 250_000_000;
 
 const MAX_SOURCE: u64 = 4 << 20;

@@ -16,7 +16,7 @@ use crate::outcome::Outcome;
 pub(super) struct Args {
     /// A whole program, in a .rs or .c file
     file: PathBuf,
-    /// How many schedules to try [default: 30000, or fewer for a long program]
+    /// How many schedules to try [default: 100000, or fewer for a long program]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=1_000_000_000))]
     schedules: Option<u64>,
     /// Run only the schedule that an earlier report named

@@ -19,6 +19,9 @@ use crate::wire::Move;
 /// Priorities that are drawn lie above this, and those of dropped threads below.
 const MIDDLE: u64 = 1 << 40;
 
+/// Most bugs show within so many schedules. After them, more are spent on the deep ones.
+const EARLY_SCHEDULES: u64 = 2000;
+
 #[derive(Default)]
 struct Dice(u64);
 
@@ -138,6 +141,12 @@ impl Random {
         match dice.below(16) {
             // The first schedule is a calm one, which shows how long the program is.
             _ if number == 1 => plan = Plan { give_way_rate: 1, ..Plan::default() },
+            // By now a short program has been tried with few drops in every place.
+            0..=3 | 8..=10 if number > EARLY_SCHEDULES => {
+                let fewest = (number / 8).ilog(count.max(2).into()) + 1;
+                let drops = fewest.min(4) + dice.pick(&[0, 0, 0, 1]);
+                plan.drops = (0..drops).map(|_| 1 + dice.below(count.into()) as u32).collect();
+            }
             0..=7 => {
                 let drops = dice.pick(&[0, 1, 1, 1, 2, 2, 2, 3, 3, 5]);
                 plan.drops = (0..drops).map(|_| dice.place(count)).collect();
