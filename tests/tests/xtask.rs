@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use oslab_tests::{checkout, run};
+use oslab_tests::{checkout, oslab_path, run};
 
 #[test]
 #[ignore = "builds a second copy of the workspace"]
@@ -32,11 +32,15 @@ fn a_broken_example_fails_alone_and_by_name() {
     let solution = checkout().join("labs/stride/private/solution.rs");
     fs::copy(solution, copy.path().join("answers/stride.rs")).unwrap();
 
+    // Other people's crates need not be compiled again.
+    let seed = "mkdir -p \"$1\" && tar -c --format=posix --exclude='*oslab*' .fingerprint build \
+        deps/lib* deps/*.d | tar -x -C \"$1\"";
+    let mut shell = Command::new("sh");
+    shell.current_dir(oslab_path().parent().unwrap()).args(["-c", seed, "sh"]);
+    run(shell.arg(copy.path().join("target/debug"))).expect_status(0);
+
     let mut cargo = Command::new(env!("CARGO"));
-    cargo
-        .current_dir(copy.path())
-        .env_remove("CARGO_TARGET_DIR")
-        .env("CARGO_PROFILE_DEV_OPT_LEVEL", "0");
+    cargo.current_dir(copy.path()).env_remove("CARGO_TARGET_DIR");
     cargo.args(["xtask", "verify", "--time-limit", "5", "page-tables", "sparse-tables", "cow"]);
     let text =
         run(cargo.args(["fd-types", "proc-files", "inodes", "stride"])).expect_status(1).stdout;
@@ -61,4 +65,13 @@ fn a_broken_example_fails_alone_and_by_name() {
     ] {
         rest = rest.split_once(wanted).unwrap_or_else(|| panic!("no {wanted:?} in\n{text}")).1;
     }
+}
+
+#[test]
+#[ignore = "builds a second copy of the commands"]
+fn a_command_that_the_first_build_leaves_out_is_built_when_it_is_wanted() {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(checkout()).args(["xtask", "sim", "cache", "--policy", "lru", "--frames"]);
+    let ran = run(cargo.args(["2", "--pages", "A B A C B", "--format", "json"])).expect_status(0);
+    assert_eq!(ran.json()[0]["misses"], 4);
 }
