@@ -79,8 +79,8 @@ fn search_of(
 ) -> Result<Search> {
     let mut search = Search::new(&built.program.path, built.sources.clone(), count)?;
     let child::Ending::Exited(status) = case.exit.ending() else { bail!("a signal is expected") };
-    let limits = pipeline.confinement.limits_for(&case.limits)?;
-    search.judge_outputs(status, limits.cpu_seconds, limits.output.0);
+    let (limits, slowdown) = (&case.limits, pipeline.confinement.slowdown);
+    search.judge_outputs(status, limits.cpu_seconds, slowdown, limits.output.0);
     if case.steps.is_empty() {
         search.give_input(case.stdin.as_ref().unwrap_or(&Content::default()).bytes(sources)?);
     }

@@ -87,7 +87,9 @@ impl Search {
     }
 
     /// Leaves it to the caller to judge the outputs, and sets a case's exit status and limits.
-    pub fn judge_outputs(&mut self, status: i32, cpu_seconds: f64, max_output: u64) {
+    ///
+    /// A host that is `slowdown` times as slow gets more time, but no more operations.
+    pub fn judge_outputs(&mut self, status: i32, cpu_seconds: f64, slowdown: u32, max_output: u64) {
         const TICKS_A_SECOND: f64 = 4e7;
         /// About a millisecond. An answer that needs more gets fewer schedules.
         const WORK_A_SCHEDULE: u64 = 100_000;
@@ -95,7 +97,7 @@ impl Search {
         self.request.work = Some(self.request.schedules * WORK_A_SCHEDULE);
         self.request.fewest = 200;
         self.request.max_ticks = (cpu_seconds * TICKS_A_SECOND).min(6e8) as u32;
-        self.request.max_cpu_ms = (cpu_seconds * 2000.0) as u64;
+        self.request.max_cpu_ms = (cpu_seconds * 2000.0) as u64 * u64::from(slowdown);
         self.request.max_output = max_output;
     }
 

@@ -134,7 +134,7 @@ proptest! {
 
 #[test]
 fn a_letter_that_the_encoding_lacks_stays_in_its_cell() {
-    let table = parse(b"id;note\nZo\xeb;x\n".to_vec()).unwrap();
+    let table = parse(b"id;note\nZo\xeb;x\n").unwrap();
     let filled = table.with_column(1, |_| Some("a \u{2192} b".into())).unwrap();
     assert_eq!(filled, b"id;note\nZo\xeb;\"a &#8594; b\"\n");
 }
