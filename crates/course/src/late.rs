@@ -79,12 +79,12 @@ impl Deadline {
             }
             (None, Some(true)) if extension.is_some() || !rule.grace.is_zero() => {
                 let note = "Canvas calls it late, but not whether within the grace or the \
-                            extension, so nothing is taken off: give --times and a due date";
+                            extension, so nothing is taken off: give --times, and `due` in the assignment";
                 (None, Some(note))
             }
             (None, Some(true)) => {
                 let note = "Canvas calls it late, but not by how much, so one day is counted: \
-                            give --times and a due date";
+                            give --times, and `due` in the assignment";
                 (late(1, "Canvas calls it late".into()), (rule.per_day > 0.0).then_some(note))
             }
             (None, Some(false)) => (None, None),

@@ -78,13 +78,25 @@ fn compare_items(right: &[String], text: &str) -> Result<(), Mismatch> {
     if right.iter().all(|item| item.len() == 1 && item.parse::<u8>().is_err()) {
         items = items.concat().chars().map(String::from).collect();
     }
+    let first_try = compare_in_order(right, &items);
+    if first_try.is_ok() || right.iter().any(|item| item.parse::<u64>().is_err()) {
+        return first_try;
+    }
+    let numbers = typed::bare_numbers(text);
+    if numbers.iter().any(|item| !item.starts_with(|c: char| c.is_ascii_digit())) {
+        return Err(Mismatch::Unreadable("give only the numbers, in their order".into()));
+    }
+    compare_in_order(right, &numbers)
+}
+
+fn compare_in_order(right: &[String], items: &[String]) -> Result<(), Mismatch> {
     let is_same = |pair: EitherOrBoth<&String, &String>| {
         pair.both().is_some_and(|(right, typed)| match right.parse() {
             Ok(number) => is_near(typed, number, "", 0.0) == Ok(true),
             Err(_) => right.eq_ignore_ascii_case(typed),
         })
     };
-    match right.iter().zip_longest(&items).position(|pair| !is_same(pair)) {
+    match right.iter().zip_longest(items).position(|pair| !is_same(pair)) {
         Some(index) => Err(Mismatch::WrongFrom(index + 1)),
         None => Ok(()),
     }
@@ -112,6 +124,20 @@ pub(crate) fn four_digits(value: f64) -> f64 {
 mod tests {
     use super::Answer::*;
     use super::*;
+
+    #[test]
+    fn labels_units_and_working_are_no_part_of_an_answer() {
+        let times = Answer::sequence([38, 9]);
+        for text in ["A=38, B=9", "38 ms, 9 ms", "38.0 9.0", "a: 38.0 ms; b: 9ms"] {
+            assert_eq!(times.compare(text), Ok(()), "{text}");
+        }
+        assert_eq!(times.compare("A=38, B=8"), Err(Mismatch::WrongFrom(2)));
+        assert!(matches!(times.compare("B=38, A=9"), Err(Mismatch::Unreadable(_))));
+        for text in ["109/5 = 21.8 ms", "about 21.8 ms"] {
+            assert_eq!(Quantity(21.8, "ms").compare(text), Ok(()), "{text}");
+        }
+        assert_eq!(Quantity(21.8, "ms").compare("21.8 = 3"), Err(Mismatch::Wrong));
+    }
 
     #[test]
     fn takes_answers_as_people_type_them() {

@@ -37,25 +37,34 @@ pub fn student_in(text: &str, assignment: Option<&str>) -> Result<Option<String>
 
 /// The `key = value` lines of one section: by key, each with its line number.
 #[derive(Debug, Default)]
-pub(crate) struct Section(BTreeMap<String, Vec<(usize, String)>>);
+pub(crate) struct Section {
+    lines: BTreeMap<String, Vec<(usize, String)>>,
+    /// For a key that has a value under another heading, the line and that heading.
+    elsewhere: BTreeMap<String, (usize, String)>,
+}
 
 impl Section {
     /// Lines above the first heading count for every section, so a file typed
     /// from nothing needs no heading. Any other text is the student's own notes.
     pub(crate) fn read(text: &str, name: &str) -> Result<Self> {
-        let (mut section, mut is_inside, mut is_below_heading) = (Self::default(), true, false);
+        let (mut section, mut is_inside, mut last_heading) = (Self::default(), true, None);
         let mut student_above = Vec::new();
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         for (line, number) in text.split(['\n', '\r']).zip(1..) {
             let line = line.trim();
-            if let Some(heading) = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
-                is_inside = without_gaps(heading) == without_gaps(name);
-                is_below_heading = true;
+            let heading = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+            // `[A 0-13] [B 13-17]` is a student's chart.
+            let is_ours = |heading: &&str| without_gaps(heading) == without_gaps(name);
+            if let Some(heading) = heading.filter(|it| is_ours(it) || !it.contains(['[', ']'])) {
+                is_inside = is_ours(&heading);
+                last_heading = Some(heading);
             } else if let Some((key, value)) =
                 uncommented(line).split_once(['=', ':', '\t', '＝', '：'])
             {
-                let value =
-                    value.trim_start_matches(['=', ':', ' ', '\t']).trim_matches('"').trim();
+                let value = value
+                    .trim_start_matches(['=', ':', ' ', '\t'])
+                    .trim_matches(['"', '“', '”'])
+                    .trim();
                 let key = normal_key(key);
                 // `Version: final` is a note of the student's.
                 if key == "version" && value.parse().is_ok_and(|version: u32| version > 1) {
@@ -63,24 +72,34 @@ impl Section {
                         "{FILE_NAME}:{number}: this is version {value}, and this oslab reads version 1; update oslab"
                     );
                 }
-                if key == "student" && !is_below_heading {
+                if key == "student" && last_heading.is_none() {
                     student_above.push((number, value.to_owned()));
                 } else if is_inside {
-                    section.0.entry(key).or_default().push((number, value.to_owned()));
+                    section.lines.entry(key).or_default().push((number, value.to_owned()));
+                } else if let Some(heading) =
+                    last_heading.filter(|it| !value.is_empty() && *it != PRACTICE)
+                {
+                    section.elsewhere.insert(key, (number, heading.into()));
                 }
             }
         }
         // `Student: Alex Doe` at the top is only a title, if the section has an id of its own.
         if section.values("student").is_empty() {
-            section.0.insert("student".into(), student_above);
+            section.lines.insert("student".into(), student_above);
         }
         Ok(section)
     }
 
     /// What was typed for `key`, with the blanks left out.
     pub(crate) fn values(&self, key: &str) -> Vec<&(usize, String)> {
-        let lines = self.0.get(&normal_key(key)).into_iter().flatten();
+        let lines = self.lines.get(&normal_key(key)).into_iter().flatten();
         lines.filter(|(_, value)| !value.is_empty()).collect()
+    }
+
+    /// Words to add where `key` has no answer here, if it has one under another heading.
+    pub(crate) fn stray(&self, key: &str) -> Option<String> {
+        let (line, heading) = self.elsewhere.get(&normal_key(key))?;
+        Some(format!("line {line} does not count, because it is under the heading [{heading}]"))
     }
 
     /// The line on which `problem` last got new numbers, and how often it has been drawn.
@@ -94,7 +113,7 @@ impl Section {
 
     /// Whether it has a line for `key`, even a blank one.
     pub(crate) fn has(&self, key: &str) -> bool {
-        self.0.contains_key(&normal_key(key))
+        self.lines.contains_key(&normal_key(key))
     }
 }
 
@@ -130,6 +149,14 @@ mod tests {
         let text = "Student: Alex Doe\nVersion: final\n[HW 1]\nstudent = adoe\n";
         assert_eq!(Section::read(text, "hw1").unwrap().values("student"), [&(4, "adoe".into())]);
         assert_eq!(student_in("student = adoe\n[hw1]", Some("hw1")).unwrap().unwrap(), "adoe");
+    }
+
+    #[test]
+    fn a_note_in_brackets_hides_no_answer_in_silence() {
+        let section =
+            Section::read("[hw1]\n[A 0-3] [B 3-7]\na = 1\n[notes]\nb = 2", "hw1").unwrap();
+        assert_eq!(section.values("a"), [&(3, "1".into())]);
+        assert!(section.stray("b").unwrap().contains("line 5 does not count"));
     }
 
     #[test]

@@ -182,15 +182,20 @@ impl Sheet {
                 .filter(|it| it.0 > start)
                 .collect_vec()
         };
+        let stray = |letter: char| section.stray(&key(problem, letter));
         if question.lettered().all(|(letter, _)| typed(letter).is_empty()) {
+            let advice = question.lettered().find_map(|(letter, _)| stray(letter));
+            let advice = advice.unwrap_or("run `problem start`".into());
             return check.ending_in(
                 Status::NotStarted,
-                format!("{FILE_NAME} has no answer to it; run `problem start`"),
+                format!("{FILE_NAME} has no answer to it; {advice}"),
             );
         }
         let (parts, mut first_wrong) = (question.parts.len() as f64, None);
         for (letter, part) in question.lettered() {
-            let fault = fault_in(&typed(letter), part);
+            let lines = typed(letter);
+            let fault =
+                stray(letter).filter(|_| lines.is_empty()).or_else(|| fault_in(&lines, part));
             let status = if fault.is_some() { Status::Fail } else { Status::Pass };
             let mut case = Case::new(letter, status, 1.0 / parts);
             // Later steps often build on this one, so only the first wrong one is explained.

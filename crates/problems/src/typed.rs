@@ -30,7 +30,10 @@ pub(crate) fn quantity(text: &str, unit: &str) -> Result<Vec<f64>, String> {
         return Err(format!("{text:?} has a subscript; write it in decimal, or after 0x"));
     }
     let text = plain(&with_carets(text));
-    let text = text.trim_start_matches(['~', '≈', '=', ' ']).trim_end_matches('.');
+    // Working may stand before the result, as in `109/5 = 21.8`.
+    let text = text.rsplit(['=', '≈']).find(|part| !part.is_empty()).unwrap_or_default().trim();
+    let text =
+        text.trim_start_matches("about").trim_start_matches(['~', ' ']).trim_end_matches('.');
     if let Some(digits) = text.strip_prefix("0x") {
         let number = u64::from_str_radix(&digits.replace(['_', ' '], ""), 16);
         return number
@@ -50,6 +53,15 @@ pub(crate) fn items(text: &str) -> Vec<String> {
     let text = plain(text);
     let words = text.split(|c: char| !c.is_alphanumeric());
     words.filter(|word| !["", "and", "or", "then"].contains(word)).map(String::from).collect()
+}
+
+/// The items of a list of whole numbers that may be written `A=38.0 ms, B=9.0 ms`.
+pub(crate) fn bare_numbers(text: &str) -> Vec<String> {
+    let words = text.split([' ', ',', ';']).map(|word| word.strip_suffix(".0").unwrap_or(word));
+    let mut items = items(&words.join(" "));
+    let mut labels = ('a'..='z').map(String::from).peekable();
+    items.retain(|item| item != "ms" && labels.next_if_eq(item).is_none());
+    items
 }
 
 /// Lower case, with full-width digits, odd spaces and the like in their plain forms.

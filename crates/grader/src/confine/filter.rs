@@ -114,6 +114,6 @@ mod tests {
             let data = [call, processor, 0, 0, first];
             assert_eq!(verdict(&ours, data), verdict(&plain, data), "{data:?}");
         }
-        assert_eq!(verdict(&ours, [1, PROCESSOR, 0, 0, 0]), SeccompAction::Allow.into());
+        assert_eq!(verdict(&ours, [1, PROCESSOR, 0, 0, 0]), u32::from(SeccompAction::Allow));
     }
 }
