@@ -57,7 +57,7 @@ pub(crate) fn items(text: &str) -> Vec<String> {
 
 /// The items of a list of whole numbers that may be written `A=38.0 ms, B=9.0 ms`.
 pub(crate) fn bare_numbers(text: &str) -> Vec<String> {
-    let words = text.split([' ', ',', ';']).map(|word| word.strip_suffix(".0").unwrap_or(word));
+    let mut words = text.split([' ', ',', ';']).map(|word| word.strip_suffix(".0").unwrap_or(word));
     let mut items = items(&words.join(" "));
     let mut labels = ('a'..='z').map(String::from).peekable();
     items.retain(|item| item != "ms" && labels.next_if_eq(item).is_none());
