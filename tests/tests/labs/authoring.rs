@@ -37,7 +37,7 @@ fn a_mistake_in_the_manifest_names_the_file_and_the_line() {
         ("difficulty = 'brutal'\n[[case]]\nname = 'a'", "5: unknown variant `brutal`"),
         ("hidden_points = 10\n[[case]]\nname = 'a'", "5: hidden_points is a part of points"),
         ("[[case]]\nname = 'a'\nstdout = 'open", "7: "),
-        ("[[case]]\nname = 'a'\n\nlimits.memory = '3 MB'", "8: \"3 MB\" is not a size"),
+        ("[[case]]\nname = 'a'\n\nlimits.memory = '3 Gig'", "8: \"3 Gig\" is not a size"),
         ("[[case]]\nname = 'a'\nstdout_from_solution = true", "5: a student's copy has no"),
         ("", "1: there is no [[case]]"),
     ] {
