@@ -134,7 +134,8 @@ fn every_schedule_gets_the_input_and_input_that_never_comes_is_named() {
 fn input_comes_by_any_way_to_it_and_a_program_may_use_the_librarys_names() {
     let in_c = |body| {
         format!(
-            "#include <fcntl.h>\n#include <stdio.h>\n#include <sys/uio.h>\n#include <unistd.h>
+            "#include <fcntl.h>\n#include <poll.h>\n#include <stdio.h>
+            #include <sys/uio.h>\n#include <unistd.h>
             int main(void) {{ char c = 0; {body}; return c != 'x'; }}"
         )
     };
@@ -143,6 +144,11 @@ fn input_comes_by_any_way_to_it_and_a_program_may_use_the_librarys_names() {
         in_c("read(open(\"/dev/stdin\", O_RDONLY), &c, 1)"),
         in_c("readv(0, &(struct iovec){&c, 1}, 1)"),
         in_c("FILE *f = fopen(\"/dev/stdin\", \"r\"); c = fgetc(f); fclose(f)"),
+        "#define _FILE_OFFSET_BITS 64\n".to_owned()
+            + &in_c("c = fgetc(fopen(\"/dev/fd/0\", \"r\"))"),
+        in_c(
+            "struct pollfd p = {0, POLLIN}; poll(&p, 1, -1); if (p.revents & POLLIN) c = getchar()",
+        ),
         "int closed; void close(void) { closed = 1; } int main(void) { return closed; }".into(),
         "int closed; void close(void) { closed++; } int main(void) { close(); return closed - 1; }"
             .into(),

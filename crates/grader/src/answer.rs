@@ -97,7 +97,12 @@ impl Answer {
     pub(crate) fn part_of(tree: &Tree, language: Language) -> Option<Self> {
         let mut own = tree.clone();
         // Rust takes assembly in with `global_asm!(include_str!(..))`.
-        own.retain(|path, _| tree::language_of(path) == language || path.ends_with(".S"));
+        let is_included = |path: &str| {
+            let name = path.rsplit('/').next().unwrap_or(path);
+            let mut sources = tree.iter().filter(|it| tree::language_of(it.0) == language);
+            path.ends_with(".S") && sources.any(|(_, text)| text.contains(name))
+        };
+        own.retain(|path, _| tree::language_of(path) == language || is_included(path));
         tree::is_written_in(&own, language)
             .then_some(Self { language, source: Source::Folder(own) })
     }

@@ -43,7 +43,8 @@ impl Answer {
             Self::Whole(right, unit) => is_near(text, *right as f64, unit, 0.0)?,
             Self::Address(right) => {
                 // Hexadecimal is what was asked for, so the 0x may be left out.
-                u64::from_str_radix(text, 16) == Ok(*right)
+                let (working, result) = typed::working_and_result(text);
+                u64::from_str_radix(result, 16) == Ok(*right) && typed::is_working(working)
                     || is_near(text, *right as f64, "", 0.0)?
             }
             Self::Quantity(right, unit) => is_near(text, *right, unit, TOLERANCE)?,
@@ -131,12 +132,26 @@ mod tests {
         for text in ["A=38, B=9", "38 ms, 9 ms", "38.0 9.0", "a: 38.0 ms; b: 9ms"] {
             assert_eq!(times.compare(text), Ok(()), "{text}");
         }
+        for text in ["38.0ms, 9.0ms", "38.00 9.00", "A=38.0, B=9.0."] {
+            assert_eq!(times.compare(text), Ok(()), "{text}");
+        }
         assert_eq!(times.compare("A=38, B=8"), Err(Mismatch::WrongFrom(2)));
         assert!(matches!(times.compare("B=38, A=9"), Err(Mismatch::Unreadable(_))));
         for text in ["109/5 = 21.8 ms", "about 21.8 ms"] {
             assert_eq!(Quantity(21.8, "ms").compare(text), Ok(()), "{text}");
         }
         assert_eq!(Quantity(21.8, "ms").compare("21.8 = 3"), Err(Mismatch::Wrong));
+        assert_eq!(Address(0x1234).compare("0x1000 + 0x234 = 1234"), Ok(()));
+        assert_eq!(Whole(4, "pages").compare("16 KiB / 4 KiB = 4 pages"), Ok(()));
+    }
+
+    #[test]
+    fn a_bound_or_a_second_answer_is_no_working() {
+        for text in [">= 16", "!= 16", "20 or x = 16", "4 pages = 16 KiB"] {
+            let verdict = Whole(16, "pages").compare(text);
+            assert!(matches!(verdict, Err(Mismatch::Unreadable(_))), "{text}");
+        }
+        assert!(Address(0x16).compare("!= 16").is_err());
     }
 
     #[test]

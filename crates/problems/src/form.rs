@@ -48,15 +48,15 @@ impl Section {
     /// from nothing needs no heading. Any other text is the student's own notes.
     pub(crate) fn read(text: &str, name: &str) -> Result<Self> {
         let (mut section, mut is_inside, mut last_heading) = (Self::default(), true, None);
-        let mut student_above = Vec::new();
+        // Answers on another sheet are for other numbers, so they have not strayed.
+        let (mut student_above, mut is_a_sheet) = (Vec::new(), false);
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         for (line, number) in text.split(['\n', '\r']).zip(1..) {
             let line = line.trim();
             let heading = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
-            // `[A 0-13] [B 13-17]` is a student's chart.
             let is_ours = |heading: &&str| without_gaps(heading) == without_gaps(name);
-            if let Some(heading) = heading.filter(|it| is_ours(it) || !it.contains(['[', ']'])) {
-                is_inside = is_ours(&heading);
+            if let Some(heading) = heading.filter(|it| is_ours(it) || !is_chart(it)) {
+                (is_inside, is_a_sheet) = (is_ours(&heading), heading == PRACTICE);
                 last_heading = Some(heading);
             } else if let Some((key, value)) =
                 uncommented(line).split_once(['=', ':', '\t', '＝', '：'])
@@ -76,8 +76,10 @@ impl Section {
                     student_above.push((number, value.to_owned()));
                 } else if is_inside {
                     section.lines.entry(key).or_default().push((number, value.to_owned()));
+                } else if key == "student" {
+                    is_a_sheet = true;
                 } else if let Some(heading) =
-                    last_heading.filter(|it| !value.is_empty() && *it != PRACTICE)
+                    last_heading.filter(|_| !value.is_empty() && !is_a_sheet)
                 {
                     section.elsewhere.insert(key, (number, heading.into()));
                 }
@@ -115,6 +117,12 @@ impl Section {
     pub(crate) fn has(&self, key: &str) -> bool {
         self.lines.contains_key(&normal_key(key))
     }
+}
+
+/// Whether `[inside]` is a student's chart, such as `[A 0-13] [B 13-17]`.
+fn is_chart(inside: &str) -> bool {
+    let has_digit = |bar: &str| bar.contains(|c: char| c.is_ascii_digit());
+    inside.contains(']') && inside.split(']').all(has_digit)
 }
 
 fn without_gaps(heading: &str) -> String {
@@ -157,6 +165,13 @@ mod tests {
             Section::read("[hw1]\n[A 0-3] [B 3-7]\na = 1\n[notes]\nb = 2", "hw1").unwrap();
         assert_eq!(section.values("a"), [&(3, "1".into())]);
         assert!(section.stray("b").unwrap().contains("line 5 does not count"));
+    }
+
+    #[test]
+    fn a_draft_and_another_sheet_do_not_count() {
+        let text = "[hw1]\na = 1\n[old try] [ignore]\na = 2\n[hw2]\nstudent = adoe\nb = 3";
+        let section = Section::read(text, "hw1").unwrap();
+        assert_eq!((section.values("a"), section.stray("b")), (vec![&(2, "1".into())], None));
     }
 
     #[test]

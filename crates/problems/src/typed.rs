@@ -30,10 +30,17 @@ pub(crate) fn quantity(text: &str, unit: &str) -> Result<Vec<f64>, String> {
         return Err(format!("{text:?} has a subscript; write it in decimal, or after 0x"));
     }
     let text = plain(&with_carets(text));
-    // Working may stand before the result, as in `109/5 = 21.8`.
-    let text = text.rsplit(['=', '≈']).find(|part| !part.is_empty()).unwrap_or_default().trim();
-    let text =
-        text.trim_start_matches("about").trim_start_matches(['~', ' ']).trim_end_matches('.');
+    let (working, text) = working_and_result(&text);
+    // A count takes any word after it, so `4 pages = 16 KiB` would be either 4 or 16.
+    let is_rival = |step: &str| {
+        let digits = step.trim_end_matches(|c: char| c.is_alphabetic() || c == ' ');
+        digits != step.trim_end() && !number(digits).is_empty()
+    };
+    if !is_working(working)
+        || rows_of(unit).next().is_none() && working.split(['=', '≈']).any(is_rival)
+    {
+        return Err(format!("{text:?} is not the only answer on its line; give just one number"));
+    }
     if let Some(digits) = text.strip_prefix("0x") {
         let number = u64::from_str_radix(&digits.replace(['_', ' '], ""), 16);
         return number
@@ -48,6 +55,19 @@ pub(crate) fn quantity(text: &str, unit: &str) -> Result<Vec<f64>, String> {
     Ok(values.iter().cartesian_product(factors).map(|(value, factor)| value * factor).collect())
 }
 
+/// Parts `109/5 = about 21.8.` into the working, `109/5 `, and the result, `21.8`.
+pub(crate) fn working_and_result(text: &str) -> (&str, &str) {
+    let text = text.trim_end_matches(['=', '≈']);
+    let (working, result) = text.rsplit_once(['=', '≈']).unwrap_or(("", text));
+    let result = result.trim().trim_start_matches("about").trim_start_matches(['~', ' ']);
+    (working, result.trim_end_matches('.'))
+}
+
+/// Whether `before` leads to the result, and is neither half of `>=` nor another answer.
+pub(crate) fn is_working(before: &str) -> bool {
+    !before.ends_with(['<', '>', '!']) && !before.to_lowercase().contains(" or ")
+}
+
 /// The words or numbers of a list, in lower case.
 pub(crate) fn items(text: &str) -> Vec<String> {
     let text = plain(text);
@@ -57,7 +77,11 @@ pub(crate) fn items(text: &str) -> Vec<String> {
 
 /// The items of a list of whole numbers that may be written `A=38.0 ms, B=9.0 ms`.
 pub(crate) fn bare_numbers(text: &str) -> Vec<String> {
-    let mut words = text.split([' ', ',', ';']).map(|word| word.strip_suffix(".0").unwrap_or(word));
+    let text = plain(text);
+    let mut words = text.split([' ', ',', ';']).map(|word| {
+        let word = word.trim_end_matches('.').trim_end_matches("ms");
+        word.trim_end_matches('0').strip_suffix('.').unwrap_or(word)
+    });
     let mut items = items(&words.join(" "));
     let mut labels = ('a'..='z').map(String::from).peekable();
     items.retain(|item| item != "ms" && labels.next_if_eq(item).is_none());
@@ -78,16 +102,18 @@ fn with_carets(text: &str) -> String {
     runs.map(|c| if c == '⁻' { '-' } else { c }).collect()
 }
 
+fn rows_of(unit: &str) -> impl Iterator<Item = &(&[&str], &str, f64)> {
+    let name = unit.to_lowercase();
+    UNITS.iter().filter(move |(names, ..)| names.contains(&name.as_str()))
+}
+
 /// What turns a value in the unit that was `typed` into one in the unit that is `wanted`.
 fn factors(typed: &str, wanted: &str) -> Result<Vec<f64>, String> {
-    let rows =
-        |name: String| UNITS.iter().filter(move |(names, ..)| names.contains(&name.as_str()));
     // A count may be followed by whatever it counts.
-    let Some((_, measure, size)) = rows(wanted.to_lowercase()).next().filter(|_| !typed.is_empty())
-    else {
+    let Some((_, measure, size)) = rows_of(wanted).next().filter(|_| !typed.is_empty()) else {
         return Ok(vec![1.0]);
     };
-    let alike = rows(typed.to_owned()).filter(|row| row.1 == *measure);
+    let alike = rows_of(typed).filter(|row| row.1 == *measure);
     let factors = alike.map(|row| row.2 / size).collect_vec();
     if factors.is_empty() {
         return Err(format!("{typed:?} is not a unit of {measure}; answer in {wanted}"));

@@ -146,6 +146,17 @@ fn moodles_groups_are_found_under_blind_marking_and_a_late_partner_is_pointed_ou
 }
 
 #[test]
+fn moodle_folders_without_numbers_are_not_pooled() {
+    let course = Course::new("");
+    course.write("class/Al Doe_71_assignsubmission_file/echo.rs", RIGHT);
+    course.write("class/Bo Roe_assignsubmission_file/echo.rs", RIGHT);
+    course.write("class/Cy Poe_assignsubmission_file/say-it.rs", RIGHT);
+    let ran = course.grade("--out out class");
+    assert_eq!(course.outcomes(), "71=10");
+    assert!(ran.stderr.contains("Bo Roe") && ran.stderr.contains("Cy Poe"), "{ran:?}");
+}
+
+#[test]
 fn a_mistake_in_a_table_names_its_line_and_changes_nothing() {
     let course = Course::new("");
     course.write("class/adoe/README.md", "");

@@ -31,6 +31,18 @@ fn check_names_each_thing_that_is_not_true_of_a_lab() {
 }
 
 #[test]
+fn repeating_a_check_finds_an_answer_whose_score_is_luck() {
+    let fixture = Fixture::echo();
+    let coin = "fn main() {
+        if std::time::UNIX_EPOCH.elapsed().unwrap().as_micros() % 2 == 0 { echo() } }\n";
+    let lucky = coin.to_owned() + &ECHO.replace("fn main", "fn echo");
+    fixture.write("labs/task/private/wrong/lucky.rs", lucky);
+    let text = fixture.run("lab check task --repeat 30").expect_status(1).stdout;
+    assert!(text.contains("fail  private/wrong/lucky.rs scores "), "{text}");
+    assert!(!text.contains("fail  private/solution.rs"), "{text}");
+}
+
+#[test]
 fn a_mistake_in_the_manifest_names_the_file_and_the_line() {
     for (manifest, told) in [
         ("hintz = []\n[[case]]\nname = 'a'", "5: unknown field `hintz`"),

@@ -125,6 +125,7 @@ fn an_answer_in_c_gets_the_labs_own_header_and_beats_an_untouched_rust_starter()
     fixture
         .write("answers/task/sums.c", "#include \"sums.h\"\nint next(int n) { return n + ONE; }");
     fixture.write("answers/task/sub/twice.c", "int twice(int n) { return 2 * n; }");
+    fixture.write("answers/task/switch.S", "/* Assembly that only the C uses. */\n");
     assert_eq!(scores(&fixture.verify()), json!([10.0, 10.0]));
 
     write_rust(&fixture, "answers/task", "1", "2");

@@ -58,6 +58,9 @@ impl Submissions {
         let canvas = CanvasNames::new(download.entries.iter().map(|it| it.top().0), name_of);
         let receipts = blackboard_receipts(&download);
         let (mut all, mut unclaimed) = (BTreeMap::<String, Submission>::new(), BTreeSet::new());
+        // Only one of Moodle's names can be that of group 0. Of several, none is known to be.
+        let named = download.entries.iter().filter_map(|it| platform.parse(it.top().0, it.top().1));
+        let zeros: BTreeSet<_> = named.filter(|it| it.id == "0").map(|it| it.name).collect();
         for entry in &download.entries {
             let (top, is_folder, rest) = entry.top();
             let parsed = match platform {
@@ -65,6 +68,9 @@ impl Submissions {
                 Platform::Canvas => canvas.parse(top),
                 Platform::Blackboard => {
                     platform.parse(top, false).map(|it| with_username(it, assignment, &receipts))
+                }
+                Platform::Moodle if zeros.len() > 1 => {
+                    platform.parse(top, is_folder).filter(|it| it.id != "0")
                 }
                 _ => platform.parse(top, is_folder),
             };

@@ -64,18 +64,19 @@ pub(super) fn read_input(buffer: &mut [u8]) -> usize {
 fn wait_for_any(fds: &mut [PollFd], deadline: Option<u64>) -> i32 {
     loop {
         let mut ready = libc::ready(fds, 0);
-        // The real descriptor 0 is always ready.
-        for input in fds.iter_mut().filter(|it| it.fd == 0 && it.ready != 0) {
-            if run::with(|run| run.console.would_block()) {
-                (input.ready, ready) = (0, ready - 1);
-            }
+        // The real descriptor 0 is a pipe that has ended, so the console answers for it.
+        for input in fds.iter_mut().filter(|it| it.ready != 0 && is_input(it.fd)) {
+            let has_bytes = !run::with(|run| run.console.would_block());
+            input.ready = if has_bytes { input.events & POLLIN } else { 0 };
+            ready -= i32::from(input.ready == 0);
         }
         if ready != 0 || deadline.is_some_and(|deadline| deadline <= run::now()) {
             return ready;
         }
         let me = run::me();
         run::note(Op::Descriptor, fds.first().map_or(0, |it| it.fd as usize));
-        run::with(|run| run.polled.extend(fds.iter().filter(|it| it.fd > 0).map(|&it| (me, it))));
+        let others = fds.iter().filter(|it| it.fd > 0 && !is_input(it.fd));
+        run::with(|run| run.polled.extend(others.map(|&it| (me, it))));
         let cause = life::block(Wait::on(DESCRIPTORS, deadline));
         run::with(|run| run.polled.retain(|&(thread, _)| thread != me));
         if cause == Move::Timeout {

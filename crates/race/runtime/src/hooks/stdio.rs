@@ -50,6 +50,17 @@ unsafe extern "C" fn write(fd: usize, buffer: *const u8, length: usize) -> usize
     length
 }
 
+/// `fopen`, but each name of standard input gives the console's stream. `path` is a C string.
+unsafe fn open_stream(path: *const c_char, mode: usize) -> usize {
+    // SAFETY: the caller vouches for the path, and the call is passed on as it came.
+    unsafe {
+        match std::ffi::CStr::from_ptr(path).to_bytes() {
+            b"/dev/stdin" | b"/dev/fd/0" | b"/proc/self/fd/0" => real::stdin,
+            _ => real::fopen(path, mode),
+        }
+    }
+}
+
 /// Points `stdin`, `stdout` and `stderr` at the console, buffered as on a terminal.
 pub(crate) fn replace_streams() {
     /// Where a `FILE` has what `fileno` gives.
@@ -134,13 +145,13 @@ wrap! {
     }
 
     fn fopen(path: *const c_char, mode: usize) -> usize {
-        // SAFETY: the program vouches for the path, and the call is passed on as it came.
-        unsafe {
-            match std::ffi::CStr::from_ptr(path).to_bytes() {
-                b"/dev/stdin" => real::stdin,
-                _ => real::fopen(path, mode),
-            }
-        }
+        // SAFETY: the arguments are the program's own.
+        unsafe { open_stream(path, mode) }
+    }
+
+    fn fopen64(path: *const c_char, mode: usize) -> usize {
+        // SAFETY: as above. On 64-bit Linux the two functions are one.
+        unsafe { open_stream(path, mode) }
     }
 
     fn fdopen(fd: i32, mode: usize) -> usize {
