@@ -34,7 +34,7 @@ pub(crate) fn one_by_one(rule: &mut (impl Rule + ?Sized), pages: &[Page]) -> usi
 
 /// On a big trace, the arrays outgrow the CPU's caches. But the accesses are known
 /// in advance, so their memory is fetched this many accesses early.
-pub(crate) const LOOKAHEAD: usize = 24;
+pub(crate) const LOOKAHEAD: usize = 64;
 
 /// Each item, and the one whose memory should be fetched meanwhile.
 pub(crate) fn with_lookahead(items: &[u32]) -> impl Iterator<Item = (u32, u32)> {

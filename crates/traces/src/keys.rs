@@ -13,6 +13,8 @@ pub(crate) const NAMED_PAGES: usize = 10_000;
 
 const FIRST_WORD: u64 = 1 << 63;
 
+const ZEROS: u128 = u128::from_ne_bytes([b'0'; 16]);
+
 /// The keys that a format has just parsed, and the words seen so far.
 #[derive(Default)]
 pub(crate) struct Keys {
@@ -120,22 +122,42 @@ pub(crate) fn in_base(digits: &[u8], base: u32) -> Option<u64> {
 /// It takes at most 19, which always fit.
 #[inline(always)]
 pub(crate) fn leading_digits(text: &[u8]) -> (u64, usize) {
-    const ZEROS: u128 = u128::from_ne_bytes([b'0'; 16]);
-    const TOP_BITS: u128 = u128::from_ne_bytes([0x80; 16]);
-    const TO_TOP_FROM_TEN: u128 = u128::from_ne_bytes([0x80 - 10; 16]);
-
     // Up to 15 digits are read all at once, since a CPU cannot guess where a loop over them ends.
     if let Some(&bytes) = text.first_chunk() {
         let digits = u128::from_le_bytes(bytes) ^ ZEROS;
-        let others = (digits | digits.wrapping_add(TO_TOP_FROM_TEN)) & TOP_BITS;
-        if let length @ 1..16 = others.trailing_zeros() / 8 {
-            let padded = digits << (128 - 8 * length);
-            let (high, low) = (eight_digits(padded as u64), eight_digits((padded >> 64) as u64));
-            return (high * 100_000_000 + low, length as usize);
+        if let length @ 1..16 = not_digits(digits).trailing_zeros() / 8 {
+            return (sixteen_digits(digits << (128 - 8 * length)), length as usize);
         }
     }
     let digits = text.iter().take(19).take_while(|byte| byte.is_ascii_digit());
     digits.fold((0, 0), |(value, length), digit| (value * 10 + u64::from(digit - b'0'), length + 1))
+}
+
+/// The value of the last `length` bytes of `text`, if they are decimal digits that fit in 64 bits.
+#[inline(always)]
+pub(crate) fn trailing_digits(text: &[u8], length: usize) -> Option<u64> {
+    /// The 16 bytes from place `n` on are a mask for the last `n` of 16 bytes.
+    const MASKS: [[u8; 16]; 2] = [[0; 16], [0xff; 16]];
+
+    let (Some(&bytes), 1..=16) = (text.last_chunk(), length) else {
+        return in_base(&text[text.len() - length..], 10);
+    };
+    let mask = u128::from_le_bytes(*MASKS.as_flattened()[length..].first_chunk()?);
+    let digits = (u128::from_le_bytes(bytes) ^ ZEROS) & mask;
+    (not_digits(digits) == 0).then(|| sixteen_digits(digits))
+}
+
+/// Sets the top bit of the first byte that is over 9, and of none before it.
+#[inline(always)]
+fn not_digits(bytes: u128) -> u128 {
+    const TOP_BITS: u128 = u128::from_ne_bytes([0x80; 16]);
+    const TO_TOP_FROM_TEN: u128 = u128::from_ne_bytes([0x80 - 10; 16]);
+    (bytes | bytes.wrapping_add(TO_TOP_FROM_TEN)) & TOP_BITS
+}
+
+#[inline(always)]
+fn sixteen_digits(digits: u128) -> u64 {
+    eight_digits(digits as u64) * 100_000_000 + eight_digits((digits >> 64) as u64)
 }
 
 /// Joins a digit in each byte, the first in the lowest, into pairs, then fours, then one number.

@@ -11,7 +11,7 @@ use oslab_sys::arch::prefetch;
 use oslab_sys::hint::vec_in_huge_pages;
 
 /// How many keys ahead of the search the buckets are fetched.
-const LOOKAHEAD: usize = 32;
+const LOOKAHEAD: usize = 64;
 
 /// The table makes room for this many keys at a time.
 const PIECE: usize = 1024;

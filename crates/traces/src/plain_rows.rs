@@ -5,7 +5,9 @@
 
 use std::ops::Range;
 
-use crate::keys::{Keys, leading_digits};
+use oslab_sys::hint::with_newer_instructions;
+
+use crate::keys::{Keys, trailing_digits};
 
 /// What a plain row looks like.
 #[derive(Clone, Copy)]
@@ -19,6 +21,14 @@ pub(crate) struct Columns {
 
 /// Takes the plain rows that `text` starts with. Returns how many bytes and how many rows they are.
 pub(crate) fn take(text: &[u8], columns: Columns, keys: &mut Keys) -> (usize, u64) {
+    with_newer_instructions(
+        #[inline(always)]
+        || take_rows(text, columns, keys),
+    )
+}
+
+#[inline(always)]
+fn take_rows(text: &[u8], columns: Columns, keys: &mut Keys) -> (usize, u64) {
     let mut marks = Marks { text, delimiter: columns.delimiter, scanned: 0, bits: 0 };
     let (mut start, mut rows) = (0, 0);
     while let Some((number, end)) = row(&mut marks, start, columns) {
@@ -50,8 +60,7 @@ fn row(marks: &mut Marks, start: usize, columns: Columns) -> Option<(u64, usize)
         marks.cell_before(&mut cell, b'\n')?;
     }
     wanted.start += usize::from(text[wanted.start] == b' ');
-    let (number, length) = leading_digits(&text[wanted.start..]);
-    (length > 0 && length == wanted.len()).then_some((number, cell))
+    Some((trailing_digits(&text[..wanted.end], wanted.len())?, cell))
 }
 
 /// The places of the delimiters, line endings and quotes, found 64 bytes at a time.
@@ -92,7 +101,7 @@ impl Marks<'_> {
 
 /// The comparisons become vector instructions. One multiplication then gathers
 /// the lowest bits of eight bytes into the product's top byte.
-#[inline(never)]
+#[inline(always)]
 fn marks_of(block: &[u8; 64], delimiter: u8) -> u64 {
     let mut flags = [0; 64];
     for (flag, &byte) in flags.iter_mut().zip(block) {

@@ -6,7 +6,7 @@ use anyhow::Result;
 use oslab_replacement::Accesses;
 use proptest::prelude::*;
 
-use crate::keys::{NAMED_PAGES, leading_digits};
+use crate::keys::{NAMED_PAGES, leading_digits, trailing_digits};
 use crate::{Trace, TraceFormat, TraceOptions};
 
 fn read_with(name: &str, saved: impl AsRef<[u8]>, options: &TraceOptions) -> Result<Trace> {
@@ -182,6 +182,12 @@ proptest! {
     fn digits_read_at_once_are_the_number(digits in "[0-9]{1,19}", rest in "[ /:é,a].{0,20}") {
         let expected = (digits.parse().unwrap(), digits.len());
         prop_assert_eq!(leading_digits(format!("{digits}{rest}").as_bytes()), expected);
+    }
+
+    #[test]
+    fn a_cell_read_at_once_is_a_number_or_none(before in ".{0,20}", cell in "[0-9]{0,21}[/:é]?[0-9]?") {
+        let found = trailing_digits(format!("{before}{cell}").as_bytes(), cell.len());
+        prop_assert_eq!(found, cell.parse().ok());
     }
 
     /// A quoted cell keeps a row off the fast way, and must change neither the pages nor the error.
