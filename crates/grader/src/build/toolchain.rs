@@ -28,9 +28,10 @@ impl Rustc {
                 .context("labs need Rust; install it with rustup")
         };
         // Asking rustup takes a third of the time, and every verdict waits for the answer.
-        let program = match rustup_behind(&named) {
-            Some(rustup) => ask(rustup.as_os_str(), ["which", "rustc"])?,
-            None => ask(&named, ["--print", "sysroot"])?.join("bin/rustc"),
+        let program = match (rustup_behind(&named), chosen_by_rustup()) {
+            (Some(_), Some(rustc)) => rustc,
+            (Some(rustup), None) => ask(rustup.as_os_str(), ["which", "rustc"])?,
+            (None, _) => ask(&named, ["--print", "sysroot"])?.join("bin/rustc"),
         };
         Ok(Self { program })
     }
@@ -59,6 +60,13 @@ fn rustup_behind(name: &OsStr) -> Option<PathBuf> {
     let rustup = command.with_file_name("rustup");
     let identity = |file: &Path| file.metadata().ok().map(|it| (it.dev(), it.ino()));
     (rustup.is_absolute() && identity(&command) == identity(&rustup)).then_some(rustup)
+}
+
+/// The compiler that rustup would name. Under `cargo xtask`, it has already said which that is.
+fn chosen_by_rustup() -> Option<PathBuf> {
+    let toolchains = Path::new(&env::var_os("RUSTUP_HOME")?).join("toolchains");
+    let rustc = toolchains.join(env::var_os("RUSTUP_TOOLCHAIN")?).join("bin/rustc");
+    (rustc.is_absolute() && rustc.is_file()).then_some(rustc)
 }
 
 /// The C compiler, which is Rust's linker too.
