@@ -19,7 +19,7 @@ pub fn checkout() -> PathBuf {
 }
 
 /// The `oslab` to measure: the one that `OSLAB` names, such as an installed
-/// release build, or else this checkout's, built as `cargo xtask` builds it.
+/// release build, or else this checkout's, with all of its commands.
 pub fn oslab() -> Result<PathBuf> {
     if let Some(program) = std::env::var_os("OSLAB") {
         return Ok(program.into());

@@ -4,6 +4,8 @@
 //! The caches are warm, as they are from a student's second save on. The bare compiler
 //! is told of the answers' crates only if the solution needs them, and compiles a lab's driver
 //! and its answer as one program. Labs that try many schedules have a median of their own.
+//!
+//! `OSLAB=$PWD/target/debug/xtask` measures the smaller program that `cargo xtask` builds.
 
 use std::fs;
 use std::path::{Path, PathBuf};
