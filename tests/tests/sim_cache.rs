@@ -310,6 +310,7 @@ fn a_column_that_may_not_hold_pages_is_never_counted_in_silence() {
         run(sim("--policy lru --frames 2 --format json t.csv").current_dir(folder.path()))
     };
     assert_eq!(on("id,page_id,op\n1,7,R\n2,0,W\n3,7,R\n").json()[0]["misses"], 2);
+    assert_eq!(on("object,block\na,7\na,0\na,7\n").json()[0]["misses"], 2);
     let refusal = on("id,where,op\n1,7,R\n2,0,W\n3,7,R\n").expect_status(2).stderr;
     assert!(refusal.contains("number the rows") && refusal.contains("--column"), "{refusal}");
     assert!(on("address,op\n0041f7a0,R\n0041f7a4,W\n").stderr.contains("--page-size 4096"));
