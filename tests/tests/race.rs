@@ -130,6 +130,24 @@ fn every_schedule_gets_the_input_and_input_that_never_comes_is_named() {
     assert!(with_input(reader.into()).expect_status(2).stderr.contains("waits for standard input"));
 }
 
+/// It spends nearly all of its time in `poll`, so that is where the watchdog's signals find it.
+#[test]
+fn an_empty_pipe_is_never_ready() {
+    let source = "#include <poll.h>\n#include <pthread.h>\n#include <unistd.h>
+        static void *idle(void *unused) { return unused; }
+        int main(void) {
+            static struct pollfd many[900];
+            int ends[2], ready = pipe(ends);
+            pthread_t other;
+            pthread_create(&other, 0, idle, 0);
+            for (int n = 0; n < 900; n++) many[n] = (struct pollfd){ends[0], POLLIN};
+            for (int n = 0; n < 100; n++) ready |= poll(many, 900, 0);
+            return pthread_join(other, 0) || ready;
+        }";
+    let (_folder, file) = written("a.c", source);
+    run(&mut command(&file, &["--schedules=500"])).expect_status(0);
+}
+
 #[test]
 fn input_comes_by_any_way_to_it_and_a_program_may_use_the_librarys_names() {
     let in_c = |body| {

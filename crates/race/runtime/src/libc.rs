@@ -83,8 +83,15 @@ pub(crate) fn errno() -> i32 {
 
 /// How many of `fds` are ready within `milliseconds` of real time.
 pub(crate) fn ready(fds: &mut [PollFd], milliseconds: i32) -> i32 {
-    // SAFETY: the pointer and the count come from one slice.
-    unsafe { poll(fds.as_mut_ptr(), fds.len(), milliseconds) }
+    loop {
+        // SAFETY: the pointer and the count come from one slice.
+        let ready = unsafe { poll(fds.as_mut_ptr(), fds.len(), milliseconds) };
+        // The watchdog's signal can interrupt even a call that does not wait, and no
+        // schedule may depend on when it comes.
+        if ready != -1 || errno() != EINTR || milliseconds != 0 {
+            return ready;
+        }
+    }
 }
 
 /// The real CPU time that this process has used.
