@@ -148,6 +148,30 @@ fn an_empty_pipe_is_never_ready() {
     run(&mut command(&file, &["--schedules=500"])).expect_status(0);
 }
 
+/// Two fast timers send the watchdog's signal, so that one look interrupts another, as on a busy host.
+#[test]
+fn a_late_watchdog_sees_no_livelock() {
+    let source = "#include <pthread.h>\n#include <signal.h>\n#include <time.h>
+        _Atomic int count;
+        static void *work(void *unused) { for (int n = 0; n < 20000; n++) count++; return unused; }
+        int main(void) {
+            timer_t timers[2];
+            pthread_t other;
+            for (int n = 0; n < 2; n++) {
+                struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = 62};
+                struct timespec period = {0, 100000 + 1000 * n};
+                timer_create(CLOCK_MONOTONIC, &event, &timers[n]);
+                timer_settime(timers[n], 0, &(struct itimerspec){period, period}, 0);
+            }
+            pthread_create(&other, 0, work, 0);
+            work(0);
+            pthread_join(other, 0);
+            return timer_delete(timers[0]) || timer_delete(timers[1]);
+        }";
+    let (_folder, file) = written("a.c", source);
+    run(&mut command(&file, &["--schedules=200"])).expect_status(0);
+}
+
 #[test]
 fn input_comes_by_any_way_to_it_and_a_program_may_use_the_librarys_names() {
     let in_c = |body| {

@@ -1,5 +1,8 @@
 //! Crashes, raw system calls, and the watchdog for a program that reaches no hook.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Release};
+
 use crate::global::Global;
 use crate::wire::{End, Op};
 use crate::{arch, fiber, hooks, libc, run};
@@ -103,7 +106,10 @@ pub(crate) fn reset_watchdog() {
 }
 
 extern "C" fn look(_: i32, _: &Info, registers: &mut Registers) {
-    if fiber::running().is_none() {
+    // On a busy host the next signal can come during this look. Two looks at once would
+    // store their readings of the clock out of order.
+    static IS_LOOKING: AtomicBool = AtomicBool::new(false);
+    if fiber::running().is_none() || IS_LOOKING.swap(true, Acquire) {
         return;
     }
     // This may interrupt a hook, so it only reads, unless no hook has run for a long time.
@@ -113,8 +119,9 @@ extern "C" fn look(_: i32, _: &Info, registers: &mut Registers) {
         watch.take_if(|watch| watch.ticks != ticks);
         let watch = watch.get_or_insert(Watch { ticks, cpu_milliseconds: now, blocked_looks: 0 });
         watch.blocked_looks = if is_in_a_call(registers) { watch.blocked_looks + 1 } else { 0 };
-        (now - watch.cpu_milliseconds, watch.blocked_looks)
+        (now.saturating_sub(watch.cpu_milliseconds), watch.blocked_looks)
     });
+    IS_LOOKING.store(false, Release);
     if computed > limit {
         run::with(|run| _ = run.journal.add(run::me(), Op::Crash, true));
         run::end(End::Computes, 0, "");
